@@ -1,0 +1,1 @@
+"""Stochastic automata, their scores and the search that both sides run."""

@@ -1,0 +1,77 @@
+"""Vectors of fixed-point integers, added modulo a power of two."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fedpm_shared.wire.federation_pb2 import Part
+
+Integers = NDArray[np.signedinteger]
+
+STEP = 2.0**-24
+"""The resolution of scores and totals. With 64 bits, they can reach 5e11."""
+
+# Every site appends a zero. It sums to zero only if all masks cancel.
+_CHECK = Part(bits=64, length=1)
+
+
+def to_fixed(values: ArrayLike) -> NDArray[np.int64]:
+    """Real numbers as multiples of STEP. Raises ValueError for what does not fit."""
+    scaled = np.rint(np.asarray(values, np.float64).ravel() / STEP)
+    if not np.all(np.abs(scaled) < 2.0**62):
+        raise ValueError("a value is not finite, or too large to sum")
+    return scaled.astype(np.int64)
+
+
+def from_fixed(values: Integers) -> NDArray[np.float64]:
+    return values.astype(np.float64) * STEP
+
+
+def allowance(bits: int, share: float) -> int:
+    """The largest magnitude that a site with this share of the range may add. While the shares
+    total at most 1, no sum overflows."""
+    return int((2 ** (bits - 1) - 1) * min(share, 1 - 2**-40) + 1e-9)
+
+
+class RingVector:
+    """The parts of a layout and a check word, in one buffer. Arithmetic wraps around."""
+
+    def __init__(self, layout: Sequence[Part], data: bytes | None = None) -> None:
+        self._layout = [*layout, _CHECK]
+        if any(part.bits not in (8, 16, 32, 64) for part in layout):
+            raise ValueError("parts have 8, 16, 32 or 64 bits")
+        self.nbytes = sum(part.bits // 8 * part.length for part in self._layout)
+        if data is not None and len(data) != self.nbytes:
+            raise ValueError(f"a vector of {len(data)} bytes where {self.nbytes} are due")
+        self._buffer = bytearray(self.nbytes if data is None else data)
+        self._views = self._split(self._buffer)
+
+    @property
+    def parts(self) -> list[Integers]:
+        """Writable views of the layout's parts."""
+        return self._views[:-1]
+
+    @property
+    def is_unmasked(self) -> bool:
+        return bool(self._views[-1][0] == 0)
+
+    def add(self, vectors: Iterable[bytes]) -> None:
+        for data in vectors:
+            for ours, theirs in zip(self._views, self._split(data), strict=True):
+                ours += theirs
+
+    def subtract(self, vectors: Iterable[bytes]) -> None:
+        for data in vectors:
+            for ours, theirs in zip(self._views, self._split(data), strict=True):
+                ours -= theirs
+
+    def __bytes__(self) -> bytes:
+        return bytes(self._buffer)
+
+    def _split(self, data: bytes | bytearray) -> list[Integers]:
+        views, offset = [], 0
+        for part in self._layout:
+            views.append(np.frombuffer(data, f"<i{part.bits // 8}", part.length, offset))
+            offset += views[-1].nbytes
+        return views

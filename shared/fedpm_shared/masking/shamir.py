@@ -1,0 +1,39 @@
+"""Shamir's sharing of 32-byte secrets."""
+
+import secrets
+from collections.abc import Mapping
+
+SECRET_BYTES = 32
+SHARE_BYTES = 33
+_PRIME = 2**256 + 297
+
+
+def majority(sites: int) -> int:
+    """The number of shares that open a secret. Two disjoint groups can never both reach it."""
+    return sites // 2 + 1
+
+
+def split(secret: bytes, holders: int) -> list[bytes]:
+    """One share for each holder, of which any majority gives the secret."""
+    coefficients = [secrets.randbelow(_PRIME) for _ in range(majority(holders) - 1)]
+    coefficients.append(int.from_bytes(secret))
+    shares = []
+    for point in range(1, holders + 1):
+        value = 0
+        for coefficient in coefficients:
+            value = (value * point + coefficient) % _PRIME
+        shares.append(value.to_bytes(SHARE_BYTES))
+    return shares
+
+
+def combine(shares: Mapping[int, bytes]) -> bytes:
+    """The secret, from shares by their index in the list that `split` gave."""
+    secret = 0
+    for holder, share in shares.items():
+        numerator = denominator = 1
+        for other in shares.keys() - {holder}:
+            numerator *= other + 1
+            denominator *= other - holder
+        secret += int.from_bytes(share) * numerator * pow(denominator, -1, _PRIME)
+    # Corrupt shares can give 33 bytes. The check word of the sum then shows it.
+    return (secret % _PRIME).to_bytes(SHARE_BYTES)[-SECRET_BYTES:]

@@ -1,0 +1,1 @@
+"""What a job produces, and how it is stored."""

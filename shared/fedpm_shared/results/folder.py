@@ -1,0 +1,81 @@
+"""A job's folder: written whole or not at all, and never over files that fedpm did not write."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+from fedpm_shared.errors import InputError
+from fedpm_shared.results.outcome import RESULT_FILE
+
+MANIFEST = ".fedpm-files.json"
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse a folder that `write_folder` would refuse. Call it before the work starts."""
+    folder = folder.resolve()
+    if Path.cwd().is_relative_to(folder):
+        raise InputError(f"You are working in {folder}. Choose a folder of its own with --out.")
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, not a folder. Choose another --out.")
+    written = _manifest(folder)
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        if path.is_dir() or name == MANIFEST:
+            continue
+        if name not in written or written[name] != _digest(path.read_bytes()):
+            raise InputError(
+                f"{folder} holds {name}, which fedpm did not write or which has changed since. "
+                "Move it away, or choose another --out."
+            )
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Make `folder` hold exactly these files. It replaces an earlier, untouched result."""
+    check_writable(folder)
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    manifest = {"format": 1, "files": {name: _digest(data) for name, data in files.items()}}
+    scratch = Path(tempfile.mkdtemp(prefix=f".{folder.name}-", dir=folder.parent))
+    new, old = scratch / "new", scratch / "old"
+    try:
+        for name, data in {**files, MANIFEST: json.dumps(manifest, indent=1).encode()}.items():
+            path = _inside(new, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+        if folder.exists():
+            folder.rename(old)
+        new.rename(folder)
+    finally:
+        if old.exists() and not folder.exists():
+            old.rename(folder)
+        shutil.rmtree(scratch)
+
+
+def read_folder(folder: Path) -> dict[str, bytes]:
+    """result.json and the models of a job's folder."""
+    if not (folder / RESULT_FILE).is_file():
+        raise InputError(f"{folder} holds no {RESULT_FILE}. Give the --out folder of a job.")
+    paths = [folder / RESULT_FILE, *sorted((folder / "models").glob("*.*"))]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _inside(folder: Path, name: str) -> Path:
+    # At a site, these names come from the coordinator.
+    if PurePosixPath(name).is_absolute() or ".." in name or "\\" in name or ":" in name:
+        raise InputError(f"The result names a file outside its folder: {name!r}.")
+    return folder / name
+
+
+def _manifest(folder: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads((folder / MANIFEST).read_bytes())["files"])
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return {}
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

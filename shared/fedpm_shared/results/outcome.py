@@ -1,0 +1,41 @@
+"""All that a job produced, as it travels and as it lies in a folder."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Generic, TypeVar
+
+from pydantic import Field, TypeAdapter
+
+from fedpm_shared.errors import InputError
+from fedpm_shared.results.discovery import DiscoverResult
+from fedpm_shared.results.training import TrainResult
+
+RESULT_FILE = "result.json"
+
+AnyResult = DiscoverResult | TrainResult
+Result_co = TypeVar("Result_co", bound=AnyResult, covariant=True)
+
+_ANY: TypeAdapter[AnyResult] = TypeAdapter(Annotated[AnyResult, Field(discriminator="kind")])
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Result_co]):
+    result: Result_co
+    models: Mapping[str, bytes]
+    """The model files, by their path in the job's folder."""
+
+    def files(self) -> dict[str, bytes]:
+        return {RESULT_FILE: self.result.model_dump_json(indent=1).encode(), **self.models}
+
+
+def outcome_from_files(files: Mapping[str, bytes]) -> Outcome[AnyResult]:
+    """The reverse of `Outcome.files`."""
+    try:
+        stored = json.loads(files[RESULT_FILE])
+        if stored["format"] > 1:
+            raise InputError(f"{RESULT_FILE} was written by a newer fedpm. Upgrade to open it.")
+        result = _ANY.validate_python(stored)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{RESULT_FILE} is damaged, or is not the result of a job.") from error
+    return Outcome(result, {path: data for path, data in files.items() if path != RESULT_FILE})

@@ -1,0 +1,46 @@
+"""What all groups of settings share."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from fedpm_shared.errors import InputError
+
+
+class Settings(BaseModel):
+    """A group of settings. A field `max_size` is the option `--max-size`, and its docstring is
+    the option's help."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False
+    )
+
+    @classmethod
+    def parse(cls, values: Mapping[str, object]) -> Self:
+        """Check what a user gave, naming the options that are wrong."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(" ".join(_complaints(error))) from None
+
+    @classmethod
+    def take(cls, values: dict[str, object]) -> Self:
+        """Remove this group's settings from `values`, and parse them."""
+        return cls.parse({name: values.pop(name) for name in cls.model_fields if name in values})
+
+
+def option(field: str) -> str:
+    return "--" + field.replace("_", "-")
+
+
+def _complaints(error: ValidationError) -> list[str]:
+    complaints = []
+    for fault in error.errors():
+        reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        if fault["type"] == "extra_forbidden":
+            reason = "There is no such setting"
+        complaints.append(
+            f"{option(str(fault['loc'][0]))}: {reason}." if fault["loc"] else f"{reason}."
+        )
+    return complaints

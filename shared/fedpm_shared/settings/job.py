@@ -1,0 +1,48 @@
+"""The settings that every kind of job has."""
+
+from pydantic import Field
+
+from fedpm_shared.settings.base import Settings
+from fedpm_shared.settings.preparation import Preparation
+
+DEFAULT_MIN_CASES = 5
+
+
+class JobSettings(Preparation):
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    """The same seed and sites give the same result. Unless it is given, a simulation uses 0 and
+    a deployed job draws a fresh one."""
+    min_cases: int | None = Field(default=None, ge=1)
+    """Nothing leaves a site unless this many cases show it. In a simulation it sets the policy
+    (default 5); a deployed job can only raise a site's own value."""
+    secure_aggregation: bool = True
+    """Mask what is summed, so that the coordinator sees only the sum."""
+
+    def work(self) -> dict[str, int]:
+        """What the job asks of a site, by the name of the policy's limit on it."""
+        return {}
+
+    def privacy_cost(self) -> tuple[float, float] | None:
+        """The (epsilon, delta) that covers all that leaves a site, or None without
+        differential privacy."""
+        return None
+
+    def public_vocabulary(self) -> tuple[str, ...] | None:
+        """The job's activities, where they are given and no site names any."""
+        return None
+
+
+class Membership(Settings):
+    """Who takes part in a deployed job, and how long the coordinator waits for them."""
+
+    sites: tuple[str, ...] = ()
+    """The sites to ask, separated by commas. By default, every enrolled site."""
+    min_sites: int | None = Field(default=None, ge=1)
+    """The fewest sites to go on with. By default 2 for discovery and 3 for training, or all
+    that are asked if those are fewer."""
+    wait: float = Field(default=120, ge=0)
+    """Seconds to wait for sites to connect, at the start and whenever too few are left."""
+    deadline: float = Field(default=1800, gt=0)
+    """Seconds that a site has to answer one request."""
+    approval_wait: float = Field(default=3 * 24 * 3600, ge=0)
+    """Seconds to wait for sites that approve each job."""

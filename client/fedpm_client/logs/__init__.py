@@ -1,0 +1,1 @@
+"""Reading a site's log, and preparing it for a job."""

@@ -1,0 +1,33 @@
+"""Jobs that wait for someone at the site to say yes."""
+
+from fedpm_shared.errors import InputError
+from fedpm_shared.settings.kinds import AnySettings, settings_from_json
+from fedpm_shared.store import Store
+from fedpm_shared.wire.rules import RefusalError, Rule
+
+_APPROVED, _DECLINED = b"approved", b"declined"
+
+
+class Approvals:
+    def __init__(self, site_store: Store) -> None:
+        self._waiting = site_store.within("waiting")
+        self._decisions = site_store.within("decisions")
+
+    def require(self, job: str, settings: AnySettings) -> None:
+        """Raise RefusalError unless the job is approved. A new job starts to wait."""
+        decision = self._decisions.get(job)
+        if decision is None:
+            self._waiting.pin(job, settings.model_dump_json().encode())
+            raise RefusalError(Rule.AWAITING_APPROVAL)
+        if decision != _APPROVED:
+            raise RefusalError(Rule.DECLINED)
+
+    def waiting(self) -> dict[str, AnySettings]:
+        """The undecided jobs, oldest first."""
+        return {job: settings_from_json(settings) for job, settings in self._waiting.items()}
+
+    def decide(self, job: str, *, approve: bool) -> None:
+        if self._waiting.get(job) is None:
+            raise InputError(f"No job {job!r} is waiting here.")
+        self._decisions.put(job, _APPROVED if approve else _DECLINED)
+        self._waiting.delete(job)

@@ -1,0 +1,104 @@
+"""A site's rules. A job can tighten them and never loosen them."""
+
+import json
+import textwrap
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from fedpm_shared.errors import InputError
+from fedpm_shared.masking.identity import fingerprint
+from fedpm_shared.settings.job import DEFAULT_MIN_CASES, JobSettings
+from fedpm_shared.settings.kinds import AnySettings
+from fedpm_shared.wire.rules import RefusalError, Rule
+
+
+class Policy(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False
+    )
+
+    format: Literal[1] = 1
+    """The version of this file's format."""
+    jobs: tuple[Literal["discover", "train"], ...] = ("discover", "train")
+    """The kinds of job that this site takes part in."""
+    approve_jobs: bool = False
+    """Hold each job until someone here runs `fedpm client approve`."""
+    min_cases: int = Field(default=DEFAULT_MIN_CASES, ge=1)
+    """No name, transition, stop or duration leaves unless this many distinct cases show it."""
+    never_name: tuple[str, ...] = ()
+    """Activities whose events are removed before any job sees the log, in any letter case."""
+    min_sites_discover: int = Field(default=2, ge=1)
+    """The fewest sites that this site's scores may be summed over."""
+    min_sites_train: int = Field(default=3, ge=1)
+    """The fewest sites that its model updates may be summed over. With two, each can work out
+    the other's update."""
+    require_secure_aggregation: bool = True
+    """Refuse jobs that would let the coordinator see this site's part of a sum."""
+    trusted_keys: tuple[str, ...] = ()
+    """The other sites' key fingerprints, as `fedpm client check` prints them. If any are listed,
+    jobs with a site that is not are refused. If none are, the coordinator vouches for the keys."""
+    require_differential_privacy: bool = False
+    """Refuse every job but training with --epsilon."""
+    epsilon_budget: float = Field(default=10.0, ge=0)
+    """The most epsilon that all jobs with differential privacy may spend together."""
+    delta_budget: float = Field(default=1e-4, ge=0, lt=1)
+    """The same for delta."""
+    max_rounds: int = 500
+    """The most rounds of training in one job."""
+    max_epochs: int = 50
+    """The most passes over the log in one round."""
+    max_width: int = 512
+    """The widest layer of a network."""
+    max_layers: int = 4
+    """The most recurrent layers of a network."""
+    max_candidates: int = 100_000
+    """The most models that a genetic search may try."""
+    max_size: int = 10_000
+    """The largest process model to search for, in states plus transitions."""
+    max_vocabulary: int = 5_000
+    """The most activities in a job's shared vocabulary."""
+
+    def admit(self, settings: AnySettings) -> None:
+        """Raise RefusalError for a job that breaks a rule."""
+        if settings.kind not in self.jobs:
+            raise RefusalError(Rule.JOBS)
+        if self.require_secure_aggregation and not settings.secure_aggregation:
+            raise RefusalError(Rule.SECURE_AGGREGATION)
+        if self.require_differential_privacy and settings.privacy_cost() is None:
+            raise RefusalError(Rule.DIFFERENTIAL_PRIVACY)
+        if any(amount > getattr(self, limit) for limit, amount in settings.work().items()):
+            raise RefusalError(Rule.LIMITS)
+
+    def admit_peers(self, identities: Iterable[bytes]) -> None:
+        if self.trusted_keys and not {*map(fingerprint, identities)} <= {*self.trusted_keys}:
+            raise RefusalError(Rule.TRUSTED_KEYS)
+
+    def min_cases_for(self, settings: JobSettings) -> int:
+        return max(self.min_cases, settings.min_cases or 1)
+
+    def min_sites_for(self, settings: AnySettings) -> int:
+        return self.min_sites_train if settings.kind == "train" else self.min_sites_discover
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        except ValidationError as error:
+            faults = [f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors()]
+            raise InputError(f"Correct the policy in {path}. {'. '.join(faults)}.") from None
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot read the policy in {path}: {error}.") from None
+
+    def to_toml(self) -> str:
+        """The policy as a file, with each rule explained."""
+        blocks = ["# What this site lets out. A change applies from the next request."]
+        for name, field in type(self).model_fields.items():
+            explanation = " ".join((field.description or "").split())
+            comment = textwrap.fill(explanation, 96, initial_indent="# ", subsequent_indent="# ")
+            value = json.dumps(getattr(self, name), ensure_ascii=False)
+            blocks.append(f"{comment}\n{name} = {value}")
+        return "\n\n".join(blocks) + "\n"

@@ -1,0 +1,184 @@
+"""A site: it takes a request's bytes, and gives the bytes of its reply."""
+
+import hashlib
+import json
+import logging
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from fedpm_client.logs.preparing import prepare
+from fedpm_client.privacy import gate
+from fedpm_client.privacy.approval import Approvals
+from fedpm_client.privacy.audit import Recorder
+from fedpm_client.privacy.budget import Budget
+from fedpm_client.privacy.masking import MaskedSum
+from fedpm_client.privacy.outgoing import Disclosure, Summand
+from fedpm_client.privacy.policy import Policy
+from fedpm_client.runtime.introduction import introduce, introduce_privately
+from fedpm_client.runtime.source import LogSource
+from fedpm_client.runtime.task import SiteJob, Task, Turn
+from fedpm_client.runtime.tasks import start_task
+from fedpm_shared.errors import InputError
+from fedpm_shared.masking.identity import Identity, public_identity
+from fedpm_shared.settings.kinds import AnySettings, settings_from_json
+from fedpm_shared.store import Store
+from fedpm_shared.wire.envelope import PROTOCOL, decode
+from fedpm_shared.wire.federation_pb2 import Introduction, Join, Request
+from fedpm_shared.wire.rules import RefusalError, Rule
+
+logger = logging.getLogger("fedpm")
+
+# Both become keys in the store and lines in the audit log.
+_JOB = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+_STEP = re.compile(r"[a-z0-9][a-z0-9/_-]{0,63}")
+
+
+def log_fault(error: Exception) -> None:
+    """Tell the site's own administrator what the coordinator must not learn."""
+    logger.error("%s", error, exc_info=None if isinstance(error, InputError) else error)
+
+
+@dataclass
+class Site:
+    name: str
+    source: LogSource
+    policy: Callable[[], Policy]
+    """Called for each request, so that a stricter policy applies at once."""
+    identity: Identity
+    store: Store
+    record: Recorder
+    on_fault: Callable[[Exception], None] = log_fault
+    start_task: Callable[[SiteJob[AnySettings]], Task] = start_task
+    _running: tuple[str, SiteJob[AnySettings], Task] | None = field(default=None, init=False)
+
+    def respond(self, data: bytes) -> bytes:
+        """Raises only if the reply cannot be recorded. Nothing may be sent then."""
+        request = Request()
+        try:
+            request = _read_request(data)
+            cleared = self._answer(request)
+        except RefusalError as refusal:
+            cleared = gate.clear_refusal(refusal.rule)
+        except Exception as error:
+            self.on_fault(error)
+            cleared = gate.clear_refusal(Rule.LOG if isinstance(error, InputError) else Rule.FAULT)
+        return gate.send(cleared, request, self.record)
+
+    def own_scores(self, job: str) -> dict[str, float]:
+        """What the site noted for its own copy of the job's result."""
+        return dict(json.loads(self._job_store(job).get("own_scores") or b"{}"))
+
+    def finish(self, job: str) -> None:
+        """Free the memory of a job that has ended. What was released stays on record."""
+        if self._running is not None and self._running[0] == job:
+            self._running = None
+        self._job_store(job).within("attempts").clear()
+
+    def _answer(self, request: Request) -> gate.Cleared:
+        policy = self.policy()
+        settings = self._admit(request, policy)
+        min_cases = policy.min_cases_for(settings)
+        if request.question.Is(Join.DESCRIPTOR):
+            return gate.clear_disclosure(self._introduce(request, settings, policy), min_cases)
+
+        self._accept_agreement(request, policy)
+        phase = request.sum.WhichOneof("phase")
+        if phase is None:
+            disclosure = self._ask_task(request, settings, policy, cohort=1)
+            if not isinstance(disclosure, Disclosure):
+                raise RefusalError(Rule.SECURE_AGGREGATION)
+            return gate.clear_disclosure(disclosure, min_cases)
+
+        min_sites = policy.min_sites_for(settings)
+        masks = None
+        if phase == "plain":
+            cohort = len(set(request.sum.plain.sites))
+            if settings.secure_aggregation:
+                raise RefusalError(Rule.SECURE_AGGREGATION)
+            if cohort < min_sites:
+                raise RefusalError(Rule.MIN_SITES)
+        else:
+            store = self._job_store(request.job)
+            masks = MaskedSum(request, self.name, self.identity, store, min_sites)
+            if phase != "mask":
+                keys = {"advertise": masks.advertise, "share": masks.share, "unmask": masks.unmask}
+                return gate.clear_disclosure(Disclosure(keys[phase](), support=None), min_cases)
+            masks.check_can_mask()
+            cohort = len(request.sum.mask.of)
+        summand = self._ask_task(request, settings, policy, cohort)
+        if not isinstance(summand, Summand):
+            raise RefusalError(Rule.PROTOCOL)
+        return gate.clear_summand(summand, min_cases, request, cohort, masks)
+
+    def _admit(self, request: Request, policy: Policy) -> AnySettings:
+        """Check the job against the policy, and that nothing has changed since it began."""
+        try:
+            settings = settings_from_json(request.settings)
+        except ValueError:
+            raise RefusalError(Rule.PROTOCOL) from None
+        policy.admit(settings)
+        store = self._job_store(request.job)
+        if not store.pin("settings", request.settings.encode()):
+            raise RefusalError(Rule.PROTOCOL)
+        if policy.approve_jobs:
+            Approvals(self.store).require(request.job, settings)
+        basis = [self.source.fingerprint(), policy.min_cases_for(settings), policy.never_name]
+        if not store.pin("basis", json.dumps(basis).encode()):
+            raise RefusalError(Rule.CHANGED)
+        if (cost := settings.privacy_cost()) is not None:
+            Budget(self.store).charge(request.job, cost, policy)
+        return settings
+
+    def _accept_agreement(self, request: Request, policy: Policy) -> None:
+        agreement = request.agreement
+        peers = {member.name: member.identity for member in agreement.members}
+        if peers.pop(self.name, None) != public_identity(self.identity.public_key()):
+            raise RefusalError(Rule.PROTOCOL)
+        if len(agreement.vocabulary) > policy.max_vocabulary:
+            raise RefusalError(Rule.LIMITS)
+        policy.admit_peers(peers.values())
+        digest = hashlib.sha256(agreement.SerializeToString(deterministic=True)).digest()
+        if not self._job_store(request.job).pin("agreement", digest):
+            raise RefusalError(Rule.PROTOCOL)
+
+    def _introduce(self, request: Request, settings: AnySettings, policy: Policy) -> Disclosure:
+        job, task = self._start(request, settings, policy)
+        identity = public_identity(self.identity.public_key())
+        if settings.privacy_cost() is not None:
+            return introduce_privately(job.min_cases, identity)
+        return job.once(
+            Introduction, lambda: introduce(job.log, task.named_cases(), job.min_cases, identity)
+        )
+
+    def _ask_task(
+        self, request: Request, settings: AnySettings, policy: Policy, cohort: int
+    ) -> Disclosure | Summand:
+        _, task = self._start(request, settings, policy)
+        vocabulary = tuple(request.agreement.vocabulary)
+        return task.answer(Turn(request.step, request.question, vocabulary, cohort))
+
+    def _start(
+        self, request: Request, settings: AnySettings, policy: Policy
+    ) -> tuple[SiteJob[AnySettings], Task]:
+        if self._running is None or self._running[0] != request.job:
+            self._running = None
+            log = prepare(self.source.load(settings.attributes()), settings, policy.never_name)
+            store = self._job_store(request.job)
+            job = SiteJob(self.name, settings, policy.min_cases_for(settings), log, store)
+            self._running = request.job, job, self.start_task(job)
+        return self._running[1:]
+
+    def _job_store(self, job: str) -> Store:
+        return self.store.within(f"jobs/{job}")
+
+
+def _read_request(data: bytes) -> Request:
+    try:
+        request = decode(Request, data)
+    except ValueError:
+        raise RefusalError(Rule.PROTOCOL) from None
+    named = _JOB.fullmatch(request.job) and _STEP.fullmatch(request.step)
+    if request.protocol != PROTOCOL or not named:
+        raise RefusalError(Rule.PROTOCOL)
+    return request

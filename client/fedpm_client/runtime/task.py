@@ -1,0 +1,68 @@
+"""What a kind of job implements at a site, and what it is given to work with."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from google.protobuf.any_pb2 import Any
+
+from fedpm_client.logs.log import EventLog
+from fedpm_client.privacy.outgoing import Disclosure, Summand
+from fedpm_shared.settings.job import JobSettings
+from fedpm_shared.store import Store
+from fedpm_shared.wire.envelope import ProtoT, decode
+
+Settings_co = TypeVar("Settings_co", bound=JobSettings, covariant=True)
+
+
+@dataclass(frozen=True)
+class SiteJob(Generic[Settings_co]):
+    site: str
+    settings: Settings_co
+    min_cases: int
+    """The stricter of the policy's and the job's."""
+    log: EventLog
+    store: Store
+    """This job's own entries. They outlive a restart."""
+
+    def once(self, kind: type[ProtoT], make: Callable[[], Disclosure]) -> Disclosure:
+        """The one message of this kind that the job gets, however often it asks. Two different
+        sets of counts could be subtracted."""
+        key = f"once/{kind.DESCRIPTOR.name}"
+        if (stored := self.store.get(key)) is None:
+            made = make()
+            header = json.dumps([made.support, made.held_back]).encode()
+            stored = header + b"\n" + made.message.SerializeToString(deterministic=True)
+            self.store.put(key, stored)
+        header, _, data = stored.partition(b"\n")
+        return Disclosure(decode(kind, data), *json.loads(header))
+
+    def keep_own_scores(self, scores: dict[str, float]) -> None:
+        """Note exact scores for the site's copy of the result. They never leave."""
+        self.store.put("own_scores", json.dumps(scores).encode())
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One question to a site."""
+
+    step: str
+    question: Any
+    vocabulary: tuple[str, ...]
+    cohort: int
+    """How many sites this answer is summed over, at most. 1 if it is not summed."""
+
+
+class Task(ABC):
+    """A site's part in one job. It is built on the first request and again after a restart, and
+    any question may come twice."""
+
+    @abstractmethod
+    def named_cases(self) -> EventLog:
+        """The cases that the vocabulary may rest on."""
+
+    @abstractmethod
+    def answer(self, turn: Turn) -> Disclosure | Summand:
+        """Raise RefusalError to refuse. The text of any other exception stays at the site."""

@@ -1,0 +1,1 @@
+"""All that the coordinator does. Nothing here can open a log."""

@@ -1,0 +1,38 @@
+"""The coordinator's side of a job as a Flower ServerApp."""
+
+from collections.abc import Callable
+
+from fedpm_server.federation.federation import Federation
+from fedpm_server.job import Job
+from fedpm_shared.flower import Context, Grid, RecordDict, ServerApp
+from fedpm_shared.results.outcome import AnyResult, Outcome
+
+
+def server_app(
+    job_of: Callable[[Grid, Context], Job], deliver: Callable[[Outcome[AnyResult]], None]
+) -> ServerApp:
+    app = ServerApp()
+
+    @app.main()
+    def main(grid: Grid, context: Context) -> None:
+        federation = Federation(grid, job_of(grid, context))
+        settings = federation.job.settings
+        # Imported here, so that discovery never loads torch.
+        if settings.kind == "discover":
+            from fedpm_server.discovery.job import discover
+
+            deliver(discover(federation, settings))
+        else:
+            from fedpm_server.prediction.job import train
+
+            deliver(train(federation, settings))
+
+    return app
+
+
+def run_job(grid: Grid, job: Job) -> Outcome[AnyResult]:
+    """Run the ServerApp on a Grid of ours."""
+    outcomes: list[Outcome[AnyResult]] = []
+    context = Context(grid.run.run_id, 0, {}, RecordDict(), {})
+    server_app(lambda *_: job, outcomes.append)(grid, context)
+    return outcomes[0]

@@ -1,0 +1,1 @@
+"""How the coordinator talks to the sites of one job."""

@@ -1,0 +1,158 @@
+"""The sites of one job, as its strategy sees them: ask each one, or ask for a sum."""
+
+import random
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from google.protobuf.any_pb2 import Any
+
+from fedpm_server.federation import joining
+from fedpm_server.federation.attendance import Traffic
+from fedpm_server.federation.courier import NOT_CONNECTED, Courier
+from fedpm_server.federation.quorum import gather
+from fedpm_server.federation.summing import Summation
+from fedpm_server.federation.vocabulary import shared_vocabulary
+from fedpm_server.job import Job
+from fedpm_shared.errors import JobError
+from fedpm_shared.flower import Grid
+from fedpm_shared.masking.ring import Integers, RingVector
+from fedpm_shared.progress import Progress
+from fedpm_shared.store import Store
+from fedpm_shared.wire.envelope import pack, unpack
+from fedpm_shared.wire.federation_pb2 import (
+    Agreement,
+    Collected,
+    Introduction,
+    Member,
+    Part,
+    Request,
+)
+
+
+class VoidSumError(JobError):
+    """A masked reply was corrupt. Nobody can tell whose, and the step cannot be asked again."""
+
+    def __init__(self, reason: str = "its masks did not cancel") -> None:
+        super().__init__(f"A site sent a corrupt part of a sum: {reason}. Run the job again.")
+
+
+@dataclass(frozen=True)
+class Total:
+    parts: list[Integers]
+    sites: list[str]
+    """The sites whose answers it adds up."""
+
+
+class Federation:
+    """Each step has a name, and its outcome is journaled. After a restart a finished step gives
+    the same outcome again, and no site is asked twice."""
+
+    def __init__(self, grid: Grid, job: Job) -> None:
+        """Returns once the sites have joined and the vocabulary is agreed."""
+        self.grid = grid
+        self.job = job
+        self._courier = Courier(grid, job)
+        self.attendance = self._courier.attendance
+        joined = self._journaled(job.journal, joining.STEP, self._join)
+        self.introductions = {
+            site: unpack(Introduction, joined.answers[site]) for site in sorted(joined.answers)
+        }
+        self.vocabulary = job.settings.public_vocabulary() or shared_vocabulary(self.introductions)
+        self._courier.agreement = Agreement(
+            vocabulary=self.vocabulary,
+            members=[Member(name=s, identity=i.identity) for s, i in self.introductions.items()],
+        )
+
+    @property
+    def members(self) -> list[str]:
+        """The sites that are still in the job, by name."""
+        return self.attendance.members
+
+    def sample(self, share: float, round_number: int) -> list[str]:
+        """This share of the members, and no fewer than the job needs. It depends only on the
+        seed, the round and their names, and prefers those that are connected."""
+        connected = self._courier.connected()
+
+        def priority(site: str) -> tuple[bool, float]:
+            draw = random.Random(f"{self.job.settings.seed}/{round_number}/{site}").random()
+            return site not in connected, draw
+
+        size = max(round(share * len(self.members)), self.job.min_sites)
+        return sorted(sorted(self.members, key=priority)[:size])
+
+    def ask(
+        self,
+        step: str,
+        question: Any,
+        check: Callable[[str, Any], None],
+        sites: Collection[str] | None = None,
+    ) -> dict[str, Any]:
+        """Each site's answer, in order of name. An answer for which `check` raises ValueError
+        costs its site the step."""
+        asked = self.members if sites is None else sites
+
+        def read(site: str, answer: Any) -> Any:
+            check(site, answer)
+            return answer
+
+        def collect() -> Collected:
+            request = Request(step=step, question=question)
+            answers = gather(self._courier, asked, request, read, self.job.min_sites)
+            self._close(step, asked, answers)
+            return Collected(answers=answers)
+
+        answers = self._journaled(self._steps, step, collect).answers
+        return {site: answers[site] for site in sorted(answers)}
+
+    def sum(
+        self, step: str, question: Any, layout: Sequence[Part], sites: Collection[str] | None = None
+    ) -> Total:
+        """The sum of the sites' answers. Raises VoidSumError if it is corrupt."""
+        asked = self.members if sites is None else sites
+        summation = Summation(self._courier, step, question, layout, asked, self.job.min_sites)
+
+        def collect() -> Collected:
+            collected = summation.run(self._steps.within(step))
+            self._close(step, asked, collected.survivors)
+            return collected
+
+        collected = self._journaled(self._steps, step, collect)
+        total = RingVector(layout, collected.total)
+        if not total.is_unmasked:
+            raise VoidSumError
+        return Total(total.parts, list(collected.survivors))
+
+    def traffic(self, step: str) -> dict[str, Traffic]:
+        """The bytes that each site sent and received in a step, key exchange included."""
+        return self.attendance.traffic(step)
+
+    def report(self, progress: Progress) -> None:
+        self._courier.report(progress)
+
+    def last_checkpoint(self) -> bytes | None:
+        return self.job.journal.get("checkpoint")
+
+    def checkpoint(self, state: bytes) -> None:
+        """Keep all that the strategy needs of the steps so far, which are then forgotten."""
+        self.job.journal.put("checkpoint", state)
+        self._steps.clear()
+
+    @property
+    def _steps(self) -> Store:
+        return self.job.journal.within("steps")
+
+    def _join(self) -> Collected:
+        introductions = joining.gather_introductions(self._courier)
+        return Collected(answers={site: pack(answer) for site, answer in introductions.items()})
+
+    def _close(self, step: str, asked: Collection[str], present: Collection[str]) -> None:
+        why = {site: self._courier.why.get(site, NOT_CONNECTED) for site in asked}
+        self.attendance.close_step(step, asked, present, why)
+
+    def _journaled(self, journal: Store, step: str, collect: Callable[[], Collected]) -> Collected:
+        if (stored := journal.get(step)) is not None:
+            return Collected.FromString(stored)
+        collected = collect()
+        self._courier.save_attendance()
+        journal.put(step, collected.SerializeToString())
+        return collected

@@ -1,0 +1,158 @@
+"""The coordinator's side of a sum over sites, masked as in Bonawitz et al. (2017).
+
+Keys are advertised, shares of them dealt, masked vectors collected and the masks removed. An
+attempt that loses too many sites before the last phase is dropped, and nothing of it can ever
+be read. Once unmasking begins, that attempt is the only one: it is journaled first, and a
+restart takes it up again.
+"""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from google.protobuf.any_pb2 import Any
+
+from fedpm_server.federation.courier import Courier
+from fedpm_server.federation.quorum import Patience, gather
+from fedpm_shared.masking import shamir
+from fedpm_shared.masking.identity import verify_advert
+from fedpm_shared.masking.masks import add_pairwise_masks, keystream
+from fedpm_shared.masking.ring import RingVector
+from fedpm_shared.store import Store
+from fedpm_shared.wire.envelope import unpack
+from fedpm_shared.wire.federation_pb2 import (
+    Advert,
+    Adverts,
+    Cohort,
+    Collected,
+    OpenShares,
+    Part,
+    Request,
+    SealedShares,
+    Sum,
+    Vector,
+)
+
+
+@dataclass(frozen=True)
+class Summation:
+    courier: Courier
+    step: str
+    question: Any
+    layout: Sequence[Part]
+    sites: Collection[str]
+    needed: int
+
+    def run(self, journal: Store) -> Collected:
+        """The sum of the sites' answers, with no mask left on it unless a reply was corrupt."""
+        if not self.courier.job.settings.secure_aggregation:
+            return self._sum_plainly()
+        if (stored := journal.get("masked")) is None:
+            masked = self._collect_masked()
+            journal.put("masked", masked.SerializeToString())
+        else:
+            masked = Collected.FromString(stored)
+        return self._unmask(masked)
+
+    def _sum_plainly(self) -> Collected:
+        request = self._request(Sum(plain=Cohort(sites=self.sites)), asking=True)
+        vectors = gather(self.courier, self.sites, request, self._read_vector, self.needed)
+        return Collected(total=self._add(vectors), survivors=vectors)
+
+    def _collect_masked(self) -> Collected:
+        patience = Patience(self.courier, self.sites, self.needed)
+        while True:
+            present, masked = self._attempt(os.urandom(16))
+            if masked is not None:
+                return masked
+            patience.wait(present)
+
+    def _attempt(self, attempt: bytes) -> tuple[Collection[str], Collected | None]:
+        """The sites that lasted, and their masked sum if they are enough."""
+        exchange = self.courier.exchange
+        able = set(self.courier.attendance.members) & self.courier.connected().keys()
+        cohort = sorted(able.intersection(self.sites))
+        if len(cohort) < self.needed:
+            return cohort, None
+
+        request = self._request(Sum(attempt=attempt, advertise=Cohort(sites=cohort)))
+        adverts = exchange(
+            dict.fromkeys(cohort, request),
+            lambda site, answer: self._read_advert(site, answer, attempt),
+        )
+        needed = max(self.needed, shamir.majority(len(adverts)))
+        if len(adverts) < needed:
+            return adverts, None
+
+        request = self._request(Sum(attempt=attempt, share=Adverts(of=adverts)))
+        dealt = exchange(
+            dict.fromkeys(adverts, request),
+            lambda _, answer: _for_each(adverts, unpack(SealedShares, answer).of),
+        )
+        if len(dealt) < needed:
+            return dealt, None
+
+        requests = {}
+        for site in dealt:
+            shares = SealedShares(of={sender: sealed[site] for sender, sealed in dealt.items()})
+            requests[site] = self._request(Sum(attempt=attempt, mask=shares), asking=True)
+        vectors = exchange(requests, self._read_vector)
+        if len(vectors) < needed:
+            return vectors, None
+        return vectors, Collected(
+            attempt=attempt,
+            adverts=Adverts(of=adverts),
+            dealers=dealt,
+            survivors=vectors,
+            total=self._add(vectors),
+        )
+
+    def _unmask(self, masked: Collected) -> Collected:
+        holders, survivors = sorted(masked.adverts.of), list(masked.survivors)
+        threshold = shamir.majority(len(holders))
+        opened = gather(
+            self.courier,
+            survivors,
+            self._request(Sum(attempt=masked.attempt, unmask=Cohort(sites=survivors))),
+            lambda _, answer: _for_each(masked.dealers, unpack(OpenShares, answer).of),
+            threshold,
+        )
+        helpers = {holders.index(site): opened[site] for site in list(opened)[:threshold]}
+        total = RingVector(self.layout, masked.total)
+        for dealer in masked.dealers:
+            secret = shamir.combine({index: shares[dealer] for index, shares in helpers.items()})
+            if dealer in survivors:
+                total.subtract([keystream(secret, total.nbytes)])
+            else:
+                # Add the masks that the lost site would have, to cancel the survivors'.
+                peers = {site: masked.adverts.of[site].mask_key for site in survivors}
+                add_pairwise_masks(total, dealer, secret, peers)
+        return Collected(total=bytes(total), survivors=survivors)
+
+    def _request(self, phase: Sum, *, asking: bool = False) -> Request:
+        if not asking:
+            return Request(step=self.step, sum=phase)
+        phase.layout.extend(self.layout)
+        return Request(step=self.step, sum=phase, question=self.question)
+
+    def _read_advert(self, site: str, answer: Any, attempt: bytes) -> Advert:
+        advert = unpack(Advert, answer)
+        members = self.courier.agreement.members if self.courier.agreement else ()
+        identity = next(member.identity for member in members if member.name == site)
+        signed = Request(job=self.courier.job.id, step=self.step, sum=Sum(attempt=attempt))
+        verify_advert(identity, signed, site, advert)
+        return advert
+
+    def _read_vector(self, _: str, answer: Any) -> bytes:
+        return bytes(RingVector(self.layout, unpack(Vector, answer).data))
+
+    def _add(self, vectors: Mapping[str, bytes]) -> bytes:
+        total = RingVector(self.layout)
+        total.add(vectors.values())
+        return bytes(total)
+
+
+def _for_each(sites: Collection[str], shares: Mapping[str, bytes]) -> dict[str, bytes]:
+    if set(shares) != set(sites) or any(len(share) > 256 for share in shares.values()):
+        raise ValueError("not one share for each site")
+    return dict(shares)

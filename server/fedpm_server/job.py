@@ -1,0 +1,28 @@
+"""A job, as the coordinator runs it."""
+
+from dataclasses import dataclass, field
+
+from fedpm_shared.progress import Watcher, unwatched
+from fedpm_shared.settings.job import Membership
+from fedpm_shared.settings.kinds import AnySettings
+from fedpm_shared.store import Store
+
+_DEFAULT_MIN_SITES = {"discover": 2, "train": 3}
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    settings: AnySettings
+    membership: Membership
+    """Its `sites` name every site that is asked."""
+    journal: Store = field(default_factory=Store)
+    """Where the job stands. Run again with the same journal, it goes on from there."""
+    watcher: Watcher = unwatched
+    """It may raise, to cancel the job."""
+    simulated: bool = False
+
+    @property
+    def min_sites(self) -> int:
+        default = min(_DEFAULT_MIN_SITES[self.settings.kind], len(self.membership.sites))
+        return self.membership.min_sites or default

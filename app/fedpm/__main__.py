@@ -1,0 +1,3 @@
+from fedpm.cli.main import main
+
+main()

@@ -1,0 +1,57 @@
+"""The entry point. A command's module is imported only when it runs, so that help is instant."""
+
+import importlib
+import sys
+
+import click
+
+from fedpm_shared import __version__
+from fedpm_shared.errors import FedpmError
+
+COMMANDS = {
+    "demo": "Run both jobs on three generated sites.",
+    "inspect": "Show what a log holds, and how it was read.",
+    "simulate": "Run a job on logs that you hold, one site for each.",
+    "score": "Score a process model on a log, and list the cases that deviate.",
+    "export": "Write a process model as a picture, or for another tool.",
+    "predict": "Predict what happens next in running cases, and when.",
+    "personalize": "Fine-tune a trained predictor on one site's log.",
+    "server": "Set up and run the coordinator.",
+    "client": "Set up and run a site.",
+    "job": "Start and follow jobs on a running coordinator.",
+}
+
+
+class _LazyCommands(click.Group):
+    """Finds the command `name` as `app` in the module `fedpm.cli.<name>`."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        from typer.main import get_command
+
+        return get_command(importlib.import_module(f"fedpm.cli.{cmd_name}").app)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="fedpm")
+def fedpm() -> None:
+    """Federated process mining: shared process maps and predictions, while no event log leaves
+    its site."""
+
+
+def main() -> None:
+    try:
+        fedpm(prog_name="fedpm")
+    except (FedpmError, OSError) as error:
+        from fedpm.cli.console import say
+
+        say(f"Error: {error}")
+        sys.exit(error.exit_code if isinstance(error, FedpmError) else 2)

@@ -1,0 +1,66 @@
+"""Running a job over logs that one user holds, with the apps and the gate of a deployed job."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from typing import NoReturn
+
+from fedpm_client.logs.raw import RawLog
+
+from fedpm.simulation.grid import LocalGrid
+from fedpm_client.privacy.policy import Policy
+from fedpm_client.runtime.app import client_app
+from fedpm_client.runtime.site import Site
+from fedpm_client.runtime.source import LoadedLog
+from fedpm_server.app import run_job
+from fedpm_server.job import Job
+from fedpm_shared.flower import ClientApp
+from fedpm_shared.masking.identity import new_identity
+from fedpm_shared.progress import Watcher, unwatched
+from fedpm_shared.results.outcome import AnyResult, Outcome
+from fedpm_shared.settings.job import DEFAULT_MIN_CASES, Membership
+from fedpm_shared.settings.kinds import AnySettings
+from fedpm_shared.store import Store
+
+_NO_DEADLINE = 30 * 24 * 3600
+
+
+def simulate(
+    logs: Mapping[str, RawLog], settings: AnySettings, watcher: Watcher = unwatched
+) -> Outcome[AnyResult]:
+    """One site for each log, by name."""
+    apps = {name: app_of(simulated_site(name, log, settings)) for name, log in logs.items()}
+    membership = Membership(sites=tuple(logs), wait=0, deadline=_NO_DEADLINE)
+    job = Job("simulation", settings, membership, watcher=watcher, simulated=True)
+    with closing(LocalGrid(apps)) as grid:
+        return run_job(grid, job)
+
+
+def simulated_site(name: str, log: RawLog, settings: AnySettings) -> Site:
+    """The user holds every log, so the job sets the policy, and sees each site's errors."""
+    epsilon, delta = settings.privacy_cost() or (0, 0)
+    policy = Policy(
+        min_cases=settings.min_cases or DEFAULT_MIN_CASES,
+        min_sites_discover=1,
+        min_sites_train=1,
+        require_secure_aggregation=False,
+        epsilon_budget=epsilon,
+        delta_budget=delta,
+        max_vocabulary=2**31,
+    ).model_copy(update=settings.work())
+    return Site(
+        name,
+        LoadedLog(log),
+        policy=lambda: policy,
+        identity=new_identity(),
+        store=Store(),
+        record=lambda _: None,
+        on_fault=_raise,
+    )
+
+
+def app_of(site: Site) -> ClientApp:
+    return client_app(lambda _: site)
+
+
+def _raise(error: Exception) -> NoReturn:
+    raise error

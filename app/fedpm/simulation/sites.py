@@ -1,0 +1,58 @@
+"""From what a user passes as logs, to one named log for each site."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+from fedpm_client.logs.raw import RawLog
+from fedpm_client.logs.reading import read_log
+
+from fedpm_shared.errors import InputError
+from fedpm_shared.settings.job import JobSettings
+from fedpm_shared.settings.reading import ReadOptions
+
+MAX_SITES = 256
+
+
+def read_sites(
+    logs: object, options: ReadOptions, settings: JobSettings, split: int | None = None
+) -> dict[str, RawLog]:
+    """`logs` is one log, a list of them or a dict by site name. `split` deals one log's cases
+    out at random."""
+    named = _name(logs)
+    if not named:
+        raise InputError("Give at least one log.")
+    if split is not None and len(named) > 1:
+        raise InputError("--split deals out the cases of one log. Give one log, or drop --split.")
+    if not 1 <= (len(named) if split is None else split) <= MAX_SITES:
+        raise InputError(f"A simulation has 1 to {MAX_SITES} sites. Change --split or the logs.")
+    sites = {name: read_log(log, options, settings.attributes()) for name, log in named.items()}
+    if split is None:
+        return sites
+    (whole,) = sites.values()
+    return dict(zip(_numbered(split), whole.split(split, settings.seed), strict=True))
+
+
+def _name(logs: object) -> dict[str, object]:
+    if isinstance(logs, Mapping):
+        return {str(name): log for name, log in logs.items()}
+    # A pm4py log is a sequence too, so only these two count as a list of logs.
+    listed: Sequence[object] = logs if isinstance(logs, list | tuple) else [logs]
+    names = [
+        _stem(Path(log)) if isinstance(log, str | PathLike) else numbered
+        for log, numbered in zip(listed, _numbered(len(listed)), strict=True)
+    ]
+    uses = Counter(names)
+    return {
+        name if uses[name] == 1 else f"{name} ({place})": log
+        for place, (name, log) in enumerate(zip(names, listed, strict=True), start=1)
+    }
+
+
+def _stem(path: Path) -> str:
+    return Path(path.stem).stem if path.suffix.lower() in (".gz", ".zip") else path.stem
+
+
+def _numbered(count: int) -> list[str]:
+    return [f"site-{number:0{len(str(count))}}" for number in range(1, count + 1)]

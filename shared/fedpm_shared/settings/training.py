@@ -1,16 +1,163 @@
 """The settings of a training job."""
 
-from typing import Literal
+import math
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from fedpm_shared.settings.job import JobSettings
+
+MOST_CHOSEN_EPOCHS = 3.0
+"""The most passes in a round, unless --epochs asks for more."""
+
+_PAPER = {
+    "rounds": 5,
+    "epochs": 5,
+    "embedding": 128,
+    "hidden": 128,
+    "layers": 2,
+    "readout": 0,
+    "dropout": 0.3,
+    "times": False,
+    "learning_rate": 0.001,
+    "anneal": False,
+    "weight_decay": 0,
+    "batch_size": 512,
+}
+# Noise is added to every weight, so a private network is best kept small.
+_PRIVATE = {"embedding": 24, "hidden": 32, "readout": 0, "dropout": 0, "holdout": "random"}
 
 
 class TrainSettings(JobSettings):
     kind: Literal["train"] = "train"
-    rounds: int = Field(default=5, ge=1)
+    preset: Literal["default", "paper"] = "default"
+    """paper: the network and schedule of Thakur et al., on activities only. Other options
+    override it."""
+    rounds: int = Field(default=20, ge=1)
     """Rounds of training."""
+    epochs: float | None = Field(default=None, gt=0)
+    """Passes over a site's cases in each round. By default from 3 on small logs to a fraction of
+    one on very large logs."""
+    test_share: float = Field(default=0.2, ge=0, lt=1)
+    """The share of each site's cases that is held out, to score the model."""
+    holdout: Literal["time", "random"] = "time"
+    """Hold out the latest cases that had time to finish, or random ones."""
+    compare: bool = False
+    """Also train each site alone and, in a simulation, on the pooled logs."""
+    patience: int | None = Field(default=None, ge=1)
+    """Stop after this many rounds without progress on a tenth of the training cases, and keep
+    the best round."""
+    site_share: float = Field(default=1.0, gt=0, le=1)
+    """The share of sites that train in each round."""
+    strategy: Literal["fedavg", "fedprox", "fedadam"] = "fedavg"
+    """How updates are combined. fedprox and fedadam are for sites that differ much."""
+    proximal_mu: float = Field(default=0.01, gt=0)
+    """For fedprox: how strongly a site is held to the shared model."""
+    server_rate: float = Field(default=0.03, gt=0, le=1)
+    """For fedadam: the coordinator's learning rate."""
+    quantize: Literal["off", "16", "8"] = "off"
+    """Send models and updates with this many bits a weight, not 32."""
+    send_share: float = Field(default=1.0, ge=0.01, le=1)
+    """The share of its update that a site sends in each round. It keeps the rest for later."""
+    times: bool = True
+    """Learn from timestamps, and predict times."""
+    embedding: int = Field(default=32, ge=1)
+    """The width of an event's embedding."""
+    hidden: int = Field(default=64, ge=1)
+    """The width of each GRU layer."""
+    layers: int = Field(default=1, ge=1)
+    """The number of GRU layers."""
+    readout: int = Field(default=64, ge=0)
+    """The width of a layer between the GRU and the three heads, or 0 for none."""
+    dropout: float = Field(default=0.1, ge=0, le=0.9)
+    """The share of each GRU layer's outputs that is dropped in training."""
+    learning_rate: float = Field(default=0.01, gt=0, le=1)
+    """Adam's learning rate at the sites."""
+    anneal: bool = True
+    """Lower the learning rate to zero over the rounds."""
+    weight_decay: float = Field(default=0.05, ge=0, le=1)
+    """Decoupled weight decay, as in AdamW."""
+    batch_size: int | None = Field(default=None, ge=1)
+    """Events in a batch of whole cases. By default it grows with the logs."""
+    epsilon: float | None = Field(default=None, ge=0.2, le=100)
+    """Train with differential privacy for each case, at this epsilon. Needs --activities."""
+    delta: float = Field(default=1e-5, ge=1e-12, le=0.01)
+    """The delta that goes with --epsilon."""
+    activities: tuple[str, ...] | None = Field(default=None, json_schema_extra={"metavar": "FILE"})
+    """For --epsilon: a public list of the activities' names, one a line."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_defaults(cls, given: object) -> object:
+        if not isinstance(given, Mapping):
+            return given
+        private = _PRIVATE if given.get("epsilon") is not None else {}
+        paper = _PAPER if given.get("preset") == "paper" else {}
+        return {**private, **paper, **given}
+
+    @field_validator("quantize", mode="before")
+    @classmethod
+    def _take_number(cls, given: object) -> object:
+        return str(given) if isinstance(given, int) else given
+
+    @field_validator("activities", mode="before")
+    @classmethod
+    def _read_names(cls, given: object, info: ValidationInfo) -> object:
+        # Settings from the wire arrive as JSON, and must never make their reader open a file.
+        if info.mode != "python" or not isinstance(given, str | PathLike):
+            return tuple(given) if isinstance(given, list) else given
+        try:
+            lines = Path(given).read_text("utf-8-sig").splitlines()
+        except (OSError, UnicodeError) as error:
+            raise ValueError(f"Cannot read {given} as UTF-8 text: {error}") from None
+        return tuple(dict.fromkeys(name for line in lines if (name := line.strip())))
+
+    @field_validator("activities")
+    @classmethod
+    def _check_names(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if names is not None and (not names or "" in names or len(set(names)) < len(names)):
+            raise ValueError("Give at least one name, and each name once")
+        return names
+
+    @model_validator(mode="after")
+    def _check_privacy(self) -> Self:
+        if (self.epsilon is None) != (self.activities is None):
+            raise ValueError(
+                "--epsilon and --activities go together: under differential privacy no site "
+                "names an activity, so give a public list of names, one a line"
+            )
+        unaccounted = {
+            "--compare": self.compare,
+            "--patience": self.patience is not None,
+            "--holdout time": self.holdout == "time",
+            "--batch-size": self.batch_size is not None and self.preset != "paper",
+        }
+        if self.epsilon is not None and (used := [name for name, on in unaccounted.items() if on]):
+            raise ValueError(f"--epsilon cannot cover {' or '.join(used)}. Leave it out")
+        return self
+
+    @property
+    def bits(self) -> int:
+        """Of each weight on the wire."""
+        return 32 if self.quantize == "off" else int(self.quantize)
+
+    @property
+    def most_epochs(self) -> float:
+        return self.epochs or MOST_CHOSEN_EPOCHS
 
     def work(self) -> dict[str, int]:
-        return {"max_rounds": self.rounds}
+        return {
+            "max_rounds": self.rounds,
+            "max_epochs": math.ceil(self.most_epochs),
+            "max_width": max(self.embedding, self.hidden, self.readout),
+            "max_layers": self.layers,
+        }
+
+    def privacy_cost(self) -> tuple[float, float] | None:
+        return None if self.epsilon is None else (self.epsilon, self.delta)
+
+    def public_vocabulary(self) -> tuple[str, ...] | None:
+        return self.activities

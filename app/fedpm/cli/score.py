@@ -1,0 +1,90 @@
+"""`fedpm score`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fedpm.cli.console import say, show, show_table
+from fedpm.cli.export import Model
+from fedpm.cli.options import new_app, with_settings
+from fedpm_shared.errors import InputError
+from fedpm_shared.settings.reading import ReadOptions
+from fedpm_shared.settings.scoring import ScoreSettings
+
+if TYPE_CHECKING:
+    from fedpm_client.discovery.conformance import Conformance
+
+app = new_app()
+
+_MOST_EXPECTED = 3
+
+
+@app.command()
+@with_settings
+def score(
+    model: Model,
+    log: Annotated[Path, typer.Argument(help="The event log.")],
+    settings: ScoreSettings,
+    reading: ReadOptions,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    top: Annotated[int, typer.Option(min=0, metavar="N", help="Cases to list of each kind.")] = 10,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="Write every case, the worst first.")
+    ] = None,
+) -> None:
+    """Score a process model on a log, and list the cases that deviate.
+
+    A model in its job's folder prepares the log as that job did, unless an option says otherwise.
+    """
+    import polars as pl
+
+    from fedpm.process_model import ProcessModel
+    from fedpm.scoring import worst_first
+    from fedpm.tables import write_csv
+
+    inputs = [path for path in (model, log, reading.rename) if path and path.exists()]
+    if out and out.exists() and any(out.samefile(path) for path in inputs):
+        raise InputError(f"--out would replace {out}, which is an input. Choose another name.")
+    typed = settings.model_dump(exclude_unset=True) | reading.model_dump(exclude_unset=True)
+    scored = ProcessModel.load(model).score(log, **typed)
+    cases = worst_first(scored.cases)
+    if out:
+        write_csv(cases.with_columns(pl.col("expected").list.join(" | ")), out)
+        say(f"Wrote {out}")
+    deviating, unlikely = (cases.filter(fits=fits).head(top).to_dicts() for fits in (False, True))
+    if as_json:
+        figures = {"relevance": scored.relevance, "coverage": scored.coverage, "size": scored.size}
+        listed = {"cases": len(cases), "deviating": deviating, "least_likely": unlikely}
+        print(json.dumps(figures | listed, indent=1))
+    else:
+        _show(scored, deviating, unlikely)
+
+
+def _show(
+    scored: "Conformance", deviating: list[dict[str, Any]], unlikely: list[dict[str, Any]]
+) -> None:
+    cases, fitting = len(scored.cases), int(scored.cases["fits"].sum())
+    show(f"Relevance  {scored.relevance:.2f} bits a case (lower is better)")
+    show(f"Coverage   {scored.coverage:.1%}: {fitting:,} of {cases:,} cases fit")
+    show(f"Size       {scored.size:,} states and transitions")
+    if deviating:
+        show(f"\nCases that deviate ({len(deviating)} of {cases - fitting:,})")
+        show_table(
+            ["Case", "Events", "Leaves at", "With", "The model expects"],
+            map(_departure, deviating),
+            numeric=["Events", "Leaves at"],
+        )
+    if unlikely:
+        show("\nThe least likely cases that fit")
+        rows = [(case["case"], case["events"], f"{case['bits']:.1f}") for case in unlikely]
+        show_table(["Case", "Events", "Bits"], rows, numeric=["Events", "Bits"])
+
+
+def _departure(case: dict[str, Any]) -> list[object]:
+    expected = [*case["expected"], *(["(the end)"] if case["may_end"] else [])]
+    if len(expected) > _MOST_EXPECTED + 1:
+        expected[_MOST_EXPECTED:] = [f"or {len(expected) - _MOST_EXPECTED} more"]
+    found = case["activity"] or "(the end)"
+    return [case["case"], case["events"], case["position"] + 1, found, ", ".join(expected)]

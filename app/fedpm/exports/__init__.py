@@ -1,0 +1,1 @@
+"""Process models in the formats of other tools."""

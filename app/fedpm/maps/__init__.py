@@ -1,0 +1,1 @@
+"""From a model to its picture: the map, its DOT source, and Graphviz's layout."""

@@ -1,0 +1,36 @@
+"""Names and figures as people read them."""
+
+import re
+
+TIME_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
+
+# XML cannot hold most of these, and the direction marks would turn the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def printable(name: str) -> str:
+    """The name on one line, with control characters spelled out."""
+    return _UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], name)
+
+
+def count(frequency: float) -> str:
+    """Counts are fractional after a merge."""
+    return "<1" if 0 < frequency < 0.5 else f"{frequency:,.0f}"
+
+
+def duration(seconds: float) -> str:
+    unit, length = next((pair for pair in TIME_UNITS if seconds >= pair[1]), TIME_UNITS[-1])
+    amount = seconds / length
+    return f"{round(amount, 1):g} {unit}" if amount < 10 else f"{amount:,.0f} {unit}"
+
+
+def days(amount: float) -> str:
+    return duration(amount * 86400)
+
+
+def percent(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.0005 else f"{round(100 * share, 1):g}%"
+
+
+def data_size(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.3g} kB"

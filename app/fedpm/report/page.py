@@ -1,0 +1,88 @@
+"""Puts a template, its styles, its scripts and its data into one file."""
+
+import base64
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from fedpm.maps import wording
+from fedpm.report.charts import Chart
+from fedpm_shared.results.outcome import AnyResult
+from fedpm_shared.settings.base import option
+
+REPORT_FILE = "report.html"
+ASSETS = files("fedpm.report")
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("fedpm.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: "–" if value is None else value,
+)
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+_TEMPLATES.filters |= {
+    show.__name__: lambda value, show=show: None if value is None else show(value)
+    for show in (
+        wording.count,
+        wording.data_size,
+        wording.days,
+        wording.percent,
+        wording.printable,
+    )
+}
+
+
+def page(
+    result: AnyResult,
+    charts: Mapping[str, Chart],
+    *,
+    scripts: Sequence[str] = (),
+    data: Mapping[str, object] | None = None,
+    **context: object,
+) -> bytes:
+    """The template is named after the kind of job. `data` goes to the scripts, which run in order
+    and share one scope, and `context` goes to the template."""
+    style = _joined("styles/{}.css", ["page", "explorer"])
+    library = _joined("vendor/{}.js", ["chart.umd.min"]).partition("//# sourceMappingURL")[0]
+    script = _joined("scripts/{}.js", ["wording", "charts", *scripts])
+    policy = (
+        f"default-src 'none'; style-src {_digest(style)}; img-src data:; worker-src blob:; "
+        f"script-src {_digest(library)} {_digest(script)} 'wasm-unsafe-eval'; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    drawn = {name: asdict(chart) for name, chart in charts.items()}
+    text = _TEMPLATES.get_template(f"{result.kind}.html").render(
+        context,
+        result=result,
+        settings=_settings(result),
+        charts=charts,
+        data={"charts": drawn, "time_units": wording.TIME_UNITS, **(data or {})},
+        policy=policy,
+        style=style,
+        library=library,
+        script=script,
+    )
+    return text.encode()
+
+
+def _joined(pattern: str, names: Sequence[str]) -> str:
+    return "\n".join((ASSETS / pattern.format(name)).read_text("utf-8") for name in names)
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _settings(result: AnyResult) -> dict[str, str]:
+    def shown(value: object) -> str:
+        if isinstance(value, list):
+            return ", ".join(map(str, value))
+        return ("off", "on")[value] if isinstance(value, bool) else str(value)
+
+    values = result.settings.model_dump(mode="json", exclude={"kind"}, exclude_none=True)
+    return {option(name): shown(value) for name, value in values.items() if value != []}

@@ -24,11 +24,33 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n fedpm_shared/wire/operator.proto\x12\x05\x66\x65\x64pmb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n fedpm_shared/wire/operator.proto\x12\x0e\x66\x65\x64pm.operator\"?\n\nSubmission\x12\x10\n\x08settings\x18\x01 \x01(\t\x12\x12\n\nmembership\x18\x02 \x01(\t\x12\x0b\n\x03out\x18\x03 \x01(\t\"\x15\n\x07JobName\x12\n\n\x02id\x18\x01 \x01(\t\"\x0c\n\nEverything\"\x8d\x02\n\tJobStatus\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12.\n\x05state\x18\x03 \x01(\x0e\x32\x1f.fedpm.operator.JobStatus.State\x12\x11\n\tsubmitted\x18\x04 \x01(\x01\x12\r\n\x05sites\x18\x05 \x03(\t\x12\x0b\n\x03out\x18\x06 \x01(\t\x12\r\n\x05\x65rror\x18\x07 \x01(\t\x12-\n\x08progress\x18\x08 \x01(\x0b\x32\x1b.fedpm.operator.JobProgress\"I\n\x05State\x12\n\n\x06QUEUED\x10\x00\x12\x0b\n\x07RUNNING\x10\x01\x12\x0c\n\x08\x46INISHED\x10\x02\x12\n\n\x06\x46\x41ILED\x10\x03\x12\r\n\tCANCELLED\x10\x04\"\xae\x01\n\x0bJobProgress\x12\r\n\x05stage\x18\x01 \x01(\t\x12\r\n\x05round\x18\x02 \x01(\r\x12\x0e\n\x06rounds\x18\x03 \x01(\r\x12\x35\n\x05sites\x18\x04 \x03(\x0b\x32&.fedpm.operator.JobProgress.SitesEntry\x12\x0c\n\x04note\x18\x05 \x01(\t\x1a,\n\nSitesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\"\n\x04\x46ile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"\x1a\n\tSiteNames\x12\r\n\x05names\x18\x01 \x03(\t2\xc5\x03\n\x08Operator\x12?\n\x06Submit\x12\x1a.fedpm.operator.Submission\x1a\x19.fedpm.operator.JobStatus\x12=\n\x05Watch\x12\x17.fedpm.operator.JobName\x1a\x19.fedpm.operator.JobStatus0\x01\x12?\n\x04List\x12\x1a.fedpm.operator.Everything\x1a\x19.fedpm.operator.JobStatus0\x01\x12<\n\x06\x43\x61ncel\x12\x17.fedpm.operator.JobName\x1a\x19.fedpm.operator.JobStatus\x12<\n\x06Resume\x12\x17.fedpm.operator.JobName\x1a\x19.fedpm.operator.JobStatus\x12\x38\n\x05\x46\x65tch\x12\x17.fedpm.operator.JobName\x1a\x14.fedpm.operator.File0\x01\x12\x42\n\tConnected\x12\x1a.fedpm.operator.Everything\x1a\x19.fedpm.operator.SiteNamesb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'fedpm_shared.wire.operator_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_JOBPROGRESS_SITESENTRY']._loaded_options = None
+  _globals['_JOBPROGRESS_SITESENTRY']._serialized_options = b'8\001'
+  _globals['_SUBMISSION']._serialized_start=52
+  _globals['_SUBMISSION']._serialized_end=115
+  _globals['_JOBNAME']._serialized_start=117
+  _globals['_JOBNAME']._serialized_end=138
+  _globals['_EVERYTHING']._serialized_start=140
+  _globals['_EVERYTHING']._serialized_end=152
+  _globals['_JOBSTATUS']._serialized_start=155
+  _globals['_JOBSTATUS']._serialized_end=424
+  _globals['_JOBSTATUS_STATE']._serialized_start=351
+  _globals['_JOBSTATUS_STATE']._serialized_end=424
+  _globals['_JOBPROGRESS']._serialized_start=427
+  _globals['_JOBPROGRESS']._serialized_end=601
+  _globals['_JOBPROGRESS_SITESENTRY']._serialized_start=557
+  _globals['_JOBPROGRESS_SITESENTRY']._serialized_end=601
+  _globals['_FILE']._serialized_start=603
+  _globals['_FILE']._serialized_end=637
+  _globals['_SITENAMES']._serialized_start=639
+  _globals['_SITENAMES']._serialized_end=665
+  _globals['_OPERATOR']._serialized_start=668
+  _globals['_OPERATOR']._serialized_end=1121
 # @@protoc_insertion_point(module_scope)

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from fedpm_shared.wire import operator_pb2 as fedpm__shared_dot_wire_dot_operator__pb2
 
 GRPC_GENERATED_VERSION = '1.71.2'
 GRPC_VERSION = grpc.__version__
@@ -22,3 +23,339 @@ if _version_not_supported:
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
+
+
+class OperatorStub(object):
+    """Missing associated documentation comment in .proto file."""
+
+    def __init__(self, channel):
+        """Constructor.
+
+        Args:
+            channel: A grpc.Channel.
+        """
+        self.Submit = channel.unary_unary(
+                '/fedpm.operator.Operator/Submit',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Submission.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+                _registered_method=True)
+        self.Watch = channel.unary_stream(
+                '/fedpm.operator.Operator/Watch',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+                _registered_method=True)
+        self.List = channel.unary_stream(
+                '/fedpm.operator.Operator/List',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+                _registered_method=True)
+        self.Cancel = channel.unary_unary(
+                '/fedpm.operator.Operator/Cancel',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+                _registered_method=True)
+        self.Resume = channel.unary_unary(
+                '/fedpm.operator.Operator/Resume',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+                _registered_method=True)
+        self.Fetch = channel.unary_stream(
+                '/fedpm.operator.Operator/Fetch',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.File.FromString,
+                _registered_method=True)
+        self.Connected = channel.unary_unary(
+                '/fedpm.operator.Operator/Connected',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.SiteNames.FromString,
+                _registered_method=True)
+
+
+class OperatorServicer(object):
+    """Missing associated documentation comment in .proto file."""
+
+    def Submit(self, request, context):
+        """Queues a job. Jobs run one at a time, in the order of their submission.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Watch(self, request, context):
+        """The job's status now and at each change, until it ends.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def List(self, request, context):
+        """Every job, oldest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Cancel(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Resume(self, request, context):
+        """Queues a failed job again. It goes on from its last finished step.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Fetch(self, request, context):
+        """result.json and the models of a finished job.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Connected(self, request, context):
+        """The sites that are connected now.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+
+def add_OperatorServicer_to_server(servicer, server):
+    rpc_method_handlers = {
+            'Submit': grpc.unary_unary_rpc_method_handler(
+                    servicer.Submit,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Submission.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.SerializeToString,
+            ),
+            'Watch': grpc.unary_stream_rpc_method_handler(
+                    servicer.Watch,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.SerializeToString,
+            ),
+            'List': grpc.unary_stream_rpc_method_handler(
+                    servicer.List,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.SerializeToString,
+            ),
+            'Cancel': grpc.unary_unary_rpc_method_handler(
+                    servicer.Cancel,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.SerializeToString,
+            ),
+            'Resume': grpc.unary_unary_rpc_method_handler(
+                    servicer.Resume,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.SerializeToString,
+            ),
+            'Fetch': grpc.unary_stream_rpc_method_handler(
+                    servicer.Fetch,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.File.SerializeToString,
+            ),
+            'Connected': grpc.unary_unary_rpc_method_handler(
+                    servicer.Connected,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.SiteNames.SerializeToString,
+            ),
+    }
+    generic_handler = grpc.method_handlers_generic_handler(
+            'fedpm.operator.Operator', rpc_method_handlers)
+    server.add_generic_rpc_handlers((generic_handler,))
+    server.add_registered_method_handlers('fedpm.operator.Operator', rpc_method_handlers)
+
+
+ # This class is part of an EXPERIMENTAL API.
+class Operator(object):
+    """Missing associated documentation comment in .proto file."""
+
+    @staticmethod
+    def Submit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fedpm.operator.Operator/Submit',
+            fedpm__shared_dot_wire_dot_operator__pb2.Submission.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Watch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fedpm.operator.Operator/Watch',
+            fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def List(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fedpm.operator.Operator/List',
+            fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Cancel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fedpm.operator.Operator/Cancel',
+            fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Resume(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fedpm.operator.Operator/Resume',
+            fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Fetch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fedpm.operator.Operator/Fetch',
+            fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.File.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Connected(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fedpm.operator.Operator/Connected',
+            fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.SiteNames.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)

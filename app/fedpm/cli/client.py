@@ -1,0 +1,122 @@
+"""fedpm client: set up and run a site."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fedpm.cli.console import say, show
+from fedpm.cli.options import new_app, with_settings
+from fedpm.cli.service import until_stopped
+from fedpm_shared.errors import InputError
+from fedpm_shared.settings.reading import ReadOptions
+
+if TYPE_CHECKING:
+    from fedpm_client.deployment.folder import SiteFolder
+    from fedpm_shared.results.outcome import AnyResult, Outcome
+
+app = new_app("Set up and run a site.")
+
+Dir = Annotated[Path, typer.Option("--dir", metavar="DIR", help="The site's folder.")]
+
+
+@app.command()
+@with_settings
+def join(
+    invite: Annotated[Path, typer.Argument(help="The file from the coordinator.")],
+    folder: Dir,
+    log: Annotated[Path, typer.Option(metavar="FILE", help="This site's event log.")],
+    reading: ReadOptions,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Enrol anew, keeping the policy and the records.")
+    ] = False,
+) -> None:
+    """Enrol with an invite, and write the site's key, settings and policy."""
+    from fedpm_client.deployment import joining
+    from fedpm_shared.deployment.invite import Invite
+
+    site, invitation = _open(folder), Invite.read(invite)
+    joining.join(site, invitation, log, reading, replace=replace)
+    say(f"Enrolled as {invitation.site}. Review {site.policy_file}: it says what may leave.")
+    say(f"Next: fedpm client start --dir {folder}")
+
+
+@app.command()
+def start(folder: Dir) -> None:
+    """Take part in jobs until stopped. It only connects outwards."""
+    with until_stopped():
+        from fedpm_client.deployment.serving import run_site
+
+        run_site(_open(folder), _save)
+
+
+@app.command()
+def check(folder: Dir) -> None:
+    """Test the log, policy, address, certificate, clock and version."""
+    from fedpm_client.deployment.checks import check_site
+
+    failed = []
+    for finding in check_site(_open(folder)):
+        show(f"{finding.item:<12}{finding.verdict:<8}{finding.detail}")
+        if finding.verdict == "FAILED":
+            failed.append(finding.item)
+    if failed:
+        raise InputError(f"The site is not ready. Fix the {' and the '.join(failed)}, as above.")
+
+
+@app.command()
+def approve(
+    folder: Dir,
+    job: Annotated[str | None, typer.Argument(help="By default the one job that waits.")] = None,
+    decline: Annotated[bool, typer.Option("--decline", help="Refuse the job instead.")] = False,
+) -> None:
+    """Let a waiting job start, where the policy sets approve_jobs."""
+    from fedpm_client.privacy.approval import Approvals
+
+    approvals = Approvals(_open(folder).store())
+    waiting = approvals.waiting()
+    if job is None:
+        if not waiting:
+            raise InputError("No job is waiting for approval here.")
+        if len(waiting) > 1:
+            raise InputError(f"Several jobs are waiting. Name one of: {', '.join(waiting)}.")
+        (job,) = waiting
+    approvals.decide(job, approve=not decline)
+    asked = waiting[job].model_dump_json(exclude_defaults=True) if job in waiting else ""
+    say(f"{'Declined' if decline else 'Approved'} {job}. Its own settings: {asked}")
+
+
+@app.command()
+def audit(
+    folder: Dir,
+    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
+) -> None:
+    """List every message that has left this site."""
+    is_empty = True
+    for entry in _open(folder).audit().entries():
+        is_empty = False
+        if isinstance(entry, str):
+            say(entry)
+        elif as_json:
+            typer.echo(entry.model_dump_json())
+        else:
+            held = ", ".join(f"{what} {count}" for what, count in entry.held_back.items() if count)
+            show(
+                f"{entry.time.astimezone():%F %T}  {entry.job}  {entry.step:<12}  {entry.kind:<14}"
+                f"{entry.size:>11,} bytes  sha256 {entry.sha256[:12]}"
+                + (f"  held back: {held}" if held else "")
+            )
+    if is_empty:
+        say("Nothing has left this site.")
+
+
+def _open(folder: Path) -> "SiteFolder":
+    from fedpm_client.deployment.folder import SiteFolder
+
+    return SiteFolder(folder)
+
+
+def _save(outcome: "Outcome[AnyResult]", folder: Path) -> None:
+    from fedpm.results import save_outcome
+
+    save_outcome(outcome, folder)

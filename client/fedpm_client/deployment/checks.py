@@ -1,0 +1,109 @@
+"""Whether a site is ready to take part, item by item."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from fedpm_client.deployment.folder import SiteFolder
+from fedpm_client.deployment.serving import connect
+from fedpm_client.link.connection import Connection
+from fedpm_client.link.failures import CertificateError
+from fedpm_client.logs.preparing import prepare
+from fedpm_client.privacy.budget import Budget
+from fedpm_shared import __version__
+from fedpm_shared.errors import InputError
+from fedpm_shared.masking.identity import fingerprint, public_identity
+from fedpm_shared.settings.preparation import Preparation
+from fedpm_shared.wire.envelope import PROTOCOL
+from fedpm_shared.wire.link_pb2 import Greeting
+
+_OF_THE_LINK = ("address", "certificate", "version", "clock", "enrolment")
+
+
+@dataclass(frozen=True)
+class Finding:
+    item: str
+    verdict: Literal["ok", "FAILED", "skipped"]
+    detail: str
+    """For a failure, the cause and the fix."""
+
+
+def check_site(folder: SiteFolder) -> Iterator[Finding]:
+    """Sends nothing of the log, and does not disturb a running site."""
+    folder.settings()
+    yield _attempt("log", lambda: _log(folder))
+    yield _attempt("policy", lambda: _policy(folder))
+    yield _attempt("budget", lambda: _budget(folder))
+    yield _attempt("key", lambda: fingerprint(public_identity(folder.identity().public_key())))
+    findings = list(_link(folder))
+    yield from findings
+    for item in _OF_THE_LINK[len(findings) :]:
+        yield Finding(item, "skipped", "It depends on the failure above.")
+
+
+def _attempt(item: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(item, "ok", check())
+    except (InputError, OSError) as error:
+        return Finding(item, "FAILED", str(error))
+
+
+def _log(folder: SiteFolder) -> str:
+    log = prepare(folder.source().load(()), Preparation(), ())
+    return f"{log.cases:,} cases, {log.events:,} events, {len(log.activities):,} activities"
+
+
+def _policy(folder: SiteFolder) -> str:
+    policy = folder.policy()
+    approval = ", each after approval" if policy.approve_jobs else ""
+    return (
+        f"allows {' and '.join(policy.jobs) or 'no jobs'}{approval}; min_cases {policy.min_cases}"
+    )
+
+
+def _budget(folder: SiteFolder) -> str:
+    epsilon, delta = Budget(folder.store()).spent()
+    try:
+        policy = folder.policy()
+    except InputError:
+        return f"spent epsilon {epsilon:g} and delta {delta:g}"
+    return (
+        f"spent epsilon {epsilon:g} of {policy.epsilon_budget:g}, "
+        f"and delta {delta:g} of {policy.delta_budget:g}"
+    )
+
+
+def _link(folder: SiteFolder) -> Iterator[Finding]:
+    """The findings in the order of _OF_THE_LINK, as far as they can be had."""
+    try:
+        with connect(folder) as connection:
+            greeting = connection.greet()
+            yield Finding("address", "ok", f"{connection.address} answers")
+            yield Finding("certificate", "ok", "valid, and from the CA that the invite pinned")
+            yield _attempt("version", lambda: _version(greeting))
+            yield (clock := _attempt("clock", lambda: _clock(connection)))
+            if clock.verdict == "ok":
+                yield _attempt("enrolment", lambda: _enrolment(connection, folder))
+    except CertificateError as error:
+        yield Finding("address", "ok", "something answers")
+        yield Finding("certificate", "FAILED", str(error))
+    except (InputError, OSError) as error:
+        yield Finding("address", "FAILED", str(error))
+
+
+def _version(greeting: Greeting) -> str:
+    versions = f"fedpm {__version__} here, {greeting.version} at the coordinator"
+    if greeting.protocol != PROTOCOL:
+        raise InputError(f"The protocols differ: {versions}. Install the same version on both.")
+    return versions
+
+
+def _clock(connection: Connection) -> str:
+    connection.check_clock()
+    return "agrees with the coordinator's"
+
+
+def _enrolment(connection: Connection, folder: SiteFolder) -> str:
+    # Asking without confirming anything leaves the coordinator as it was.
+    connection.next_ending()
+    return f"enrolled as {folder.settings().site}"

@@ -1,0 +1,77 @@
+"""A site's folder: its key, settings, policy, records and results."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from fedpm_client.privacy.audit import AuditLog
+from fedpm_client.privacy.policy import Policy
+from fedpm_client.runtime.site import Site
+from fedpm_client.runtime.source import LogFile
+from fedpm_shared.deployment.files import read_key, read_toml
+from fedpm_shared.deployment.invite import HOST, SITE_NAME, Port
+from fedpm_shared.masking.identity import Identity
+from fedpm_shared.settings.reading import ReadOptions
+from fedpm_shared.store import Store
+
+
+class SiteSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    site: str = Field(pattern=SITE_NAME)
+    host: str = Field(pattern=HOST)
+    port: Port
+    log: Path
+    reading: ReadOptions = ReadOptions()
+
+
+@dataclass(frozen=True)
+class SiteFolder:
+    path: Path
+
+    @property
+    def settings_file(self) -> Path:
+        return self.path / "site.toml"
+
+    @property
+    def policy_file(self) -> Path:
+        return self.path / "policy.toml"
+
+    @property
+    def key_file(self) -> Path:
+        return self.path / "site.key"
+
+    @property
+    def authority_file(self) -> Path:
+        return self.path / "ca.pem"
+
+    @property
+    def results(self) -> Path:
+        return self.path / "results"
+
+    def settings(self) -> SiteSettings:
+        fix = "--dir must be a folder that `fedpm client join` set up."
+        return read_toml(self.settings_file, SiteSettings, fix)
+
+    def policy(self) -> Policy:
+        return Policy.read(self.policy_file)
+
+    def identity(self) -> Identity:
+        return read_key(self.key_file)
+
+    def source(self) -> LogFile:
+        settings = self.settings()
+        return LogFile(self.path / settings.log, settings.reading)
+
+    def store(self) -> Store:
+        self.settings()
+        return Store(self.path / "site.db")
+
+    def audit(self) -> AuditLog:
+        self.settings()
+        return AuditLog(self.path / "audit.jsonl")
+
+    def site(self) -> Site:
+        name, record = self.settings().site, self.audit().record
+        return Site(name, self.source(), self.policy, self.identity(), self.store(), record)

@@ -1,0 +1,83 @@
+"""A running site."""
+
+import dataclasses
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from fedpm_client.deployment.folder import SiteFolder
+from fedpm_client.link.connection import Connection
+from fedpm_client.link.loop import SiteLoop
+from fedpm_client.runtime.app import client_app
+from fedpm_client.runtime.site import Site
+from fedpm_shared.deployment.files import sole_use
+from fedpm_shared.deployment.routes import address
+from fedpm_shared.errors import InputError
+from fedpm_shared.results.outcome import AnyResult, Outcome, outcome_from_files
+from fedpm_shared.wire.link_pb2 import Ending
+
+logger = logging.getLogger("fedpm")
+
+Saver = Callable[[Outcome[AnyResult], Path], object]
+"""Writes a result, with its report, into a folder."""
+
+_MAX_FILES = 10_000
+
+
+def run_site(folder: SiteFolder, save: Saver) -> NoReturn:
+    """Serve until an exception, such as KeyboardInterrupt, reaches this thread."""
+    site = folder.site()
+    with sole_use(folder.path), connect(folder) as connection:
+        site.policy()
+        site.source.load(())
+        endings = Endings(connection, site, folder.results, save)
+        SiteLoop(connection, client_app(lambda _: site), endings.collect).run()
+
+
+def connect(folder: SiteFolder) -> Connection:
+    settings, authority = folder.settings(), folder.authority_file.read_text()
+    if "CERTIFICATE" not in authority:
+        raise InputError(f"{folder.authority_file} is damaged. Copy the coordinator's ca.pem.")
+    return Connection(address(settings.host, settings.port), authority, folder.identity())
+
+
+@dataclasses.dataclass
+class Endings:
+    """Hears which jobs are over, and keeps the site's copy of each result."""
+
+    connection: Connection
+    site: Site
+    results: Path
+    save: Saver
+    postponed: set[str] = dataclasses.field(default_factory=set)
+    """Results that could not be saved. The coordinator keeps them until the site's next start."""
+
+    def collect(self) -> None:
+        received, seen = "", set(self.postponed)
+        while job := (ending := self.connection.next_ending(received, self.postponed)).job:
+            if job in seen:
+                return
+            seen.add(job)
+            try:
+                self._close(ending)
+                received = job
+            except Exception as error:
+                logger.error("Cannot save the result of %s: %s Restart to try again.", job, error)
+                self.postponed.add(job)
+                received = ""
+
+    def _close(self, ending: Ending) -> None:
+        if not self.site.was_asked(ending.job):
+            return
+        self.site.finish(ending.job)
+        if not ending.files:
+            logger.info("%s has ended, with no result for this site.", ending.job)
+            return
+        models = [name for name in ending.files if name.startswith("models/")]
+        if len(models) != len(ending.files) - 1 or len(models) > _MAX_FILES:
+            raise InputError("It holds files that are not models, or too many.")
+        outcome = outcome_from_files(ending.files)
+        result = outcome.result.model_copy(update={"own_scores": self.site.own_scores(ending.job)})
+        self.save(Outcome(result, outcome.models), self.results / ending.job)
+        logger.info("The result of %s is in %s.", ending.job, self.results / ending.job)

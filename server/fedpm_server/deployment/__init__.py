@@ -1,0 +1,1 @@
+"""A coordinator that runs as a service: its folder, its sites and its queue of jobs."""

@@ -1,0 +1,155 @@
+"""Jobs run one at a time. Operators submit, watch and cancel them from other threads."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Callable, Iterator
+from typing import NoReturn
+
+from fedpm_server.app import run_job
+from fedpm_server.deployment.history import History, JobEntry
+from fedpm_server.deployment.registry import Registry, SiteEntry
+from fedpm_server.job import Job
+from fedpm_server.link.grid import JobCancelledError, LinkGrid
+from fedpm_server.link.state import SiteLinks
+from fedpm_shared.errors import FedpmError, InputError
+from fedpm_shared.progress import Progress
+from fedpm_shared.settings.job import Membership
+from fedpm_shared.settings.kinds import AnySettings, settings_from_json
+from fedpm_shared.store import Store
+
+logger = logging.getLogger("fedpm")
+
+# Long enough for every running site to find a restarted coordinator.
+_RECONNECTION_SECONDS = 30
+
+
+class JobQueue:
+    def __init__(
+        self, history: History, registry: Registry, journals: Store, links: SiteLinks
+    ) -> None:
+        self._history = history
+        self._registry = registry
+        self._journals = journals
+        self._links = links
+        self._changed = threading.Condition()
+        self._running: tuple[str, LinkGrid] | None = None
+        self._progress: Progress | None = None
+
+    def submit(self, settings: AnySettings, membership: Membership, out: str) -> str:
+        sites = self._sites_to_ask(membership)
+        membership = membership.model_copy(update={"sites": tuple(site.name for site in sites)})
+        if "seed" not in settings.model_fields_set:
+            settings = settings.model_copy(update={"seed": secrets.randbits(32)})
+        with self._changed:
+            job = self._history.add(settings, membership, sites, out)
+            self._changed.notify_all()
+        return job
+
+    def status(self, job: str) -> tuple[JobEntry, Progress | None]:
+        with self._changed:
+            entry = self._history.get(job)
+            return entry, self._progress if entry.state == "running" else None
+
+    def follow(
+        self, job: str, is_wanted: Callable[[], bool]
+    ) -> Iterator[tuple[JobEntry, Progress | None]]:
+        """The job's status now and at each change, until it ends."""
+        last = None
+        while is_wanted() and (last is None or last[0].is_open):
+            with self._changed:
+                if self.status(job) == last:
+                    self._changed.wait(timeout=1)
+                latest = self.status(job)
+            if latest != last:
+                yield (last := latest)
+
+    def cancel(self, job: str) -> None:
+        with self._changed:
+            state = self._history.get(job).state
+            if state in ("finished", "cancelled"):
+                raise InputError(f"{job} is already {state}.")
+            self._history.move(job, "cancelled")
+            if self._running is not None and self._running[0] == job:
+                self._running[1].cancel()
+            else:
+                self._close(job)
+            self._changed.notify_all()
+
+    def resume(self, job: str) -> None:
+        with self._changed:
+            if (state := self._history.get(job).state) != "failed":
+                raise InputError(f"Only a failed job can be resumed, and {job} is {state}.")
+            self._history.move(job, "queued")
+            self._changed.notify_all()
+
+    def run(self) -> NoReturn:
+        """Run jobs until the process is stopped. That may happen anywhere: the journal has every
+        finished step, and the job goes on at the next start."""
+        while True:
+            with self._changed:
+                entry = self._changed.wait_for(self._history.next_to_run)
+                assert entry is not None
+                grid = LinkGrid(self._links)
+                self._running, self._progress = (entry.id, grid), None
+                self._history.move(entry.id, "running")
+                self._changed.notify_all()
+            self._run_to_its_end(entry, grid)
+            with self._changed:
+                self._running = None
+                self._close(entry.id)
+
+    def _run_to_its_end(self, entry: JobEntry, grid: LinkGrid) -> None:
+        def report(progress: Progress) -> None:
+            grid.raise_if_cancelled()
+            with self._changed:
+                self._progress = progress
+                self._changed.notify_all()
+
+        membership, journal = entry.membership, self._journals.within(entry.id)
+        logger.info("%s %s.", "Resuming" if entry.state == "running" else "Starting", entry.id)
+        try:
+            if entry.state == "running":
+                report(Progress("Waiting for sites to reconnect"))
+                grid.await_sites(membership.sites, min(membership.wait, _RECONNECTION_SECONDS))
+            job = Job(entry.id, settings_from_json(entry.settings), membership, journal, report)
+            files = run_job(grid, job).files()
+            with self._changed:
+                grid.raise_if_cancelled()
+                self._history.keep_result(entry.id, files)
+        except JobCancelledError:
+            pass
+        except FedpmError as error:
+            self._fail(entry.id, str(error))
+        except Exception as error:
+            logger.exception("%s met an unexpected error.", entry.id)
+            name = type(error).__name__
+            self._fail(entry.id, f"The coordinator met a {name}; its output says more.")
+
+    def _fail(self, job: str, reason: str) -> None:
+        with self._changed:
+            if self._history.get(job).is_open:
+                self._history.move(job, "failed", reason)
+
+    def _close(self, job: str) -> None:
+        entry = self._history.get(job)
+        # A failed job keeps its journal, so that it can be resumed.
+        if entry.state in ("finished", "cancelled"):
+            self._journals.within(job).clear()
+        logger.info("%s", f"{job} is {entry.state}. {entry.error}".strip())
+        self._links.announce_ending(entry.membership.sites)
+        self._changed.notify_all()
+
+    def _sites_to_ask(self, membership: Membership) -> list[SiteEntry]:
+        known = self._registry.sites()
+        enrolled = [name for name, site in known.items() if site.state == "enrolled"]
+        names = sorted(set(membership.sites or enrolled))
+        if not names:
+            raise InputError("No site is enrolled yet. Start with `fedpm server invite`.")
+        for name in names:
+            if name not in known or known[name].state not in ("enrolled", "invited"):
+                others = ", ".join(enrolled) or "none"
+                raise InputError(f"--sites: {name!r} is not enrolled. These are: {others}.")
+        if (membership.min_sites or 0) > len(names):
+            raise InputError(f"--min-sites is more than the {len(names)} that the job asks.")
+        return [known[name] for name in names]

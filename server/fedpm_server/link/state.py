@@ -1,0 +1,184 @@
+"""Flower's link state: which sites are connected, and the requests that are out.
+
+It departs from the stock state in three ways. Content travels inside its message, which makes
+an exchange two HTTP requests and leaves no object for another site to fetch. A request is on
+offer until it is answered. And whoever waits for a change is woken, where Flower polls.
+"""
+
+import asyncio
+import logging
+import threading
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+
+from flwr.common.constant import NOOP_ACCOUNT_NAME, NOOP_FLWR_AID
+from flwr.proto.message_pb2 import ObjectTree
+from flwr.server.superlink.linkstate import LinkStateFactory
+from flwr.server.superlink.linkstate.in_memory_linkstate import InMemoryLinkState
+from flwr.supercore.constant import FLWR_IN_MEMORY_DB_NAME, NOOP_FEDERATION_ID, TaskType
+from flwr.supercore.object_store import ObjectStoreFactory
+from flwr.supercore.object_store.in_memory_object_store import InMemoryObjectStore
+from flwr.superlink.federation import NoOpFederationManager
+
+from fedpm_server.deployment.registry import Registry, SiteEntry
+from fedpm_shared.flower import Message
+
+logger = logging.getLogger("fedpm")
+
+
+class _NoObjects(InMemoryObjectStore):
+    def preregister(self, run_id: int, object_tree: ObjectTree) -> list[str]:
+        return []
+
+    def put(self, object_id: str, object_content: bytes) -> None:
+        pass
+
+    def get_object_tree(self, object_id: str) -> ObjectTree:
+        return ObjectTree(object_id=object_id)
+
+
+class SiteLinks(InMemoryLinkState):
+    def __init__(self, registry: Registry) -> None:
+        manager = NoOpFederationManager()
+        super().__init__(manager, _NoObjects())
+        self.factory = LinkStateFactory(FLWR_IN_MEMORY_DB_NAME, manager, ObjectStoreFactory())
+        self.factory.state_instance = self
+        self.changed = threading.Event()
+        """Set when a reply arrives, and when a site comes or goes."""
+        self.identities: dict[int, bytes] = {}
+        """The enrolled key of each node, as DER."""
+        self._registry = registry
+        self._polls: dict[asyncio.Event, tuple[int, asyncio.AbstractEventLoop]] = {}
+        self._with_news: set[int] = set()
+        self._is_closing = False
+        self.run_id = self._start_run()
+
+    def admit(self, site: SiteEntry, public_key: bytes) -> None:
+        """Make an enrolled site known to Flower, by its key as Flower spells it."""
+        with self.lock:
+            if site.identity not in self.identities.values():
+                node = self.create_node(
+                    NOOP_FLWR_AID, NOOP_ACCOUNT_NAME, public_key, 0, name=site.name
+                )
+                self.nodes[node].online_until = 0
+                self.identities[node] = site.identity
+
+    def drop_revoked(self) -> None:
+        """Another process revokes sites, so the registry has to be asked."""
+        with self.lock:
+            known = dict(self.identities)
+        sites = self._registry.sites().values()
+        enrolled = {site.identity for site in sites if site.state == "enrolled"}
+        with self.lock:
+            for node, identity in known.items():
+                if identity not in enrolled and self.identities.pop(node, None):
+                    self.delete_node(NOOP_FLWR_AID, node)
+                    self._wake(node)
+
+    def connected(self) -> dict[int, str]:
+        self.drop_revoked()
+        return {node: self.nodes[node].name for node in self.get_nodes(self.run_id)}
+
+    def announce_ending(self, names: Iterable[str]) -> None:
+        """End these sites' polls, upon which they ask which jobs are over."""
+        with self.lock:
+            for node in self.identities:
+                if self.nodes[node].name in names:
+                    self._with_news.add(node)
+                    self._wake(node)
+
+    def release_polls(self) -> None:
+        with self.lock:
+            self._is_closing = True
+            for node in self.nodes:
+                self._wake(node)
+
+    async def hold_poll(self, node: int, seconds: float) -> None:
+        """Return once there is something for this node."""
+        woken = asyncio.Event()
+        with self.lock:
+            if self._unanswered(node) or node in self._with_news or self._is_closing:
+                return
+            self._polls[woken] = node, asyncio.get_running_loop()
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), seconds)
+        finally:
+            with self.lock:
+                del self._polls[woken]
+
+    def activate_node(self, node_id: int, heartbeat_interval: float) -> bool:
+        """A restarted site is let in at once, although it still seems to be online."""
+        logger.info("%s is connected.", self.nodes[node_id].name)
+        activated = self.acknowledge_node_heartbeat(node_id, heartbeat_interval)
+        self.changed.set()
+        return activated
+
+    def deactivate_node(self, node_id: int) -> bool:
+        logger.info("%s has disconnected.", self.nodes[node_id].name)
+        super().deactivate_node(node_id)
+        self.changed.set()
+        return True
+
+    def store_message_ins(self, message: Message) -> str | None:
+        with self.lock:
+            stored = super().store_message_ins(message)
+            self._wake(message.metadata.dst_node_id)
+        return stored
+
+    def get_message_ins(
+        self, node_id: int, limit: int | None, *, run_id: int | None = None
+    ) -> list[Message]:
+        """A site polls only when it is idle, so it has lost any request that it still owes."""
+        with self.lock:
+            if not (owed := self._unanswered(node_id)):
+                self._with_news.discard(node_id)
+            return owed[:limit]
+
+    def start_session(self, run_id: int) -> str:
+        """No objects follow a message."""
+        return ""
+
+    def store_message_and_object_tree(
+        self, message: Message, object_tree: ObjectTree, session_id: str
+    ) -> tuple[bool, list[str]]:
+        """Keep a site's first reply to a request that it owes, and nothing else that it sends."""
+        with self.lock:
+            for request in self._unanswered(message.metadata.src_node_id):
+                if request.metadata.message_id == message.metadata.reply_to_message_id:
+                    # The metadata comes from the request, so nothing rests on the site's clock.
+                    reply = (
+                        Message(message.error, reply_to=request)
+                        if message.has_error()
+                        else Message(message.content, reply_to=request)
+                    )
+                    reply.metadata.__dict__["_message_id"] = str(uuid.uuid4())
+                    self.changed.set()
+                    return self.store_message_res(reply) is not None, []
+        return False, []
+
+    def _unanswered(self, node: int) -> list[Message]:
+        return [
+            request
+            for key, request in self.message_ins_store.items()
+            if request.metadata.dst_node_id == node
+            and key not in self.message_ins_id_to_message_res_id
+        ]
+
+    def _wake(self, node: int) -> None:
+        for woken, (polling, loop) in self._polls.items():
+            if polling == node:
+                loop.call_soon_threadsafe(woken.set)
+
+    def _start_run(self) -> int:
+        """One run serves all jobs, since Flower never forgets a run."""
+        run = self.create_run(
+            None, None, None, {}, NOOP_FEDERATION_ID, None, NOOP_FLWR_AID, TaskType.SERVER_APP
+        )
+        task = self.run_ids[run].run.primary_task_id or 0
+        self.claim_task(task)
+        self.activate_task(task)
+        # The lease guards against a ServerApp in another process that dies. Ours runs here.
+        del self.task_token_store[task]
+        return run

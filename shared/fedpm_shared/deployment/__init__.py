@@ -1,0 +1,1 @@
+"""What a deployed coordinator and its sites agree on."""

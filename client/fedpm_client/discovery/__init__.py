@@ -1,0 +1,1 @@
+"""A site's part in discovery: searching its log, releasing one automaton, scoring models."""

@@ -1,0 +1,1 @@
+"""The coordinator's part in discovery: merging and refitting the sites' automata."""

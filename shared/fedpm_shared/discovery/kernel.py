@@ -1,0 +1,26 @@
+"""How the inner loops of discovery are compiled, and the arrays that they work on."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Records = NDArray[np.void]
+
+NONE = -1
+"""No state, no transition, or an activity that the model does not know."""
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def kernel(function: Function) -> Function:
+    """Kernels allocate nothing, so they do without numba's reference counting, which would cost
+    more than their arithmetic."""
+    options = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+    return cast(Function, numba.jit(no_cfunc_wrapper=True, **options)(function))

@@ -1,7 +1,8 @@
 """A prepared log: what a job's algorithms see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -26,6 +27,8 @@ class EventLog:
     """For each case, whether it had ended when the log was taken."""
     attributes: pl.DataFrame
     """For each event, the attributes that were asked for, as text."""
+    finished_is_guess: bool = False
+    """Whether `finished` was estimated from the whole log, and not set by a rule for each case."""
 
     @property
     def cases(self) -> int:
@@ -68,6 +71,48 @@ class EventLog:
         lengths = self.lengths[cases]
         offsets = np.concatenate(([0], np.cumsum(lengths)))
         events = np.repeat(self.offsets[cases] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return self._select(cases, offsets, events)
+
+    def keep(self, events: NDArray[np.bool_]) -> "EventLog":
+        """The log of these events, without the cases that are left empty."""
+        if events.all():
+            return self
+        lengths = np.add.reduceat(events, self.offsets[:-1], dtype=np.int64)
+        cases = np.flatnonzero(lengths)
+        offsets = np.concatenate(([0], np.cumsum(lengths[cases])))
+        return self._select(cases, offsets, np.flatnonzero(events))
+
+    def reorder(self, events: NDArray[np.int64]) -> "EventLog":
+        """The log with its events in this order, which keeps each within its case."""
+        return self._select(np.arange(self.cases), self.offsets, events)
+
+    def relabel(self, names: Sequence[str]) -> "EventLog":
+        """Give each of `activities` a new name. Equal names become one activity, unused ones go,
+        and the rest are sorted, so that codes do not depend on the order of a file."""
+        used = np.zeros(len(names), np.bool_)
+        used[self.codes] = True
+        activities = tuple(sorted({names[code] for code in np.flatnonzero(used)}))
+        codes = replace(self, activities=tuple(names)).encode(activities)
+        return replace(self, activities=activities, codes=codes)
+
+    def variants(self) -> NDArray[np.int64]:
+        """For each case, the number of its variant, counted in order of first appearance."""
+        codes, numbers = self.codes.tobytes(), dict[bytes, int]()
+        bounds = pairwise((self.offsets * self.codes.itemsize).tolist())
+        found = (numbers.setdefault(codes[start:stop], len(numbers)) for start, stop in bounds)
+        return np.fromiter(found, np.int64, self.cases)
+
+    def time_spans(self) -> tuple[NDArray[np.datetime64], NDArray[np.datetime64]]:
+        """For each case, its earliest and its latest time, or NaT if it has none."""
+        if self.times is None or not self.cases:
+            unknown = np.full(self.cases, "NaT", "datetime64[us]")
+            return unknown, unknown
+        starts = self.offsets[:-1]
+        return np.fmin.reduceat(self.times, starts), np.fmax.reduceat(self.times, starts)
+
+    def _select(
+        self, cases: NDArray[np.int64], offsets: NDArray[np.int64], events: NDArray[np.int64]
+    ) -> "EventLog":
         return EventLog(
             case_ids=self.case_ids.gather(cases),
             offsets=offsets,
@@ -76,4 +121,5 @@ class EventLog:
             times=None if self.times is None else self.times[events],
             finished=self.finished[cases],
             attributes=self.attributes[events] if self.attributes.width else self.attributes,
+            finished_is_guess=self.finished_is_guess,
         )

@@ -1,8 +1,11 @@
 """How events become traces. It must be the same at every site, so it belongs to the job."""
 
-from typing import Literal
+from datetime import date
+from typing import Literal, Self
 
-from fedpm_shared.settings.base import Settings
+from pydantic import Field, model_validator
+
+from fedpm_shared.settings.base import Settings, option
 
 
 class Preparation(Settings):
@@ -11,7 +14,41 @@ class Preparation(Settings):
     every event, and append the transition to its name."""
     ties: str = "file"
     """How to order events with one timestamp: file, name, or the name of a column."""
+    keep_activity: tuple[str, ...] = ()
+    """Keep only the events of this activity. Repeat the option for each."""
+    drop_activity: tuple[str, ...] = ()
+    """Leave out the events of this activity. Repeat the option for each."""
+    # Whole days only: a finer range would let a job search for one case's timestamp.
+    since: date | None = Field(default=None, json_schema_extra={"metavar": "DATE"})
+    """Keep the cases that start on this day (YYYY-MM-DD, in UTC) or later."""
+    until: date | None = Field(default=None, json_schema_extra={"metavar": "DATE"})
+    """Keep the cases that start on this day or earlier."""
+    min_activity_cases: int = Field(default=1, ge=1, lt=2**31)
+    """Leave out the activities that fewer of a site's cases show."""
+    min_variant_cases: int = Field(default=1, ge=1, lt=2**31)
+    """Leave out the cases whose variant fewer of a site's cases follow."""
+
+    @model_validator(mode="after")
+    def _range_is_in_order(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError("--since is later than --until")
+        return self
 
     def attributes(self) -> tuple[str, ...]:
         """The attributes that must have been read, beyond case, activity and time."""
         return () if self.ties in ("file", "name") else (self.ties,)
+
+    def cross_case_options(self) -> list[str]:
+        """The options in use under which one case's trace depends on other cases."""
+        counts = ("min_activity_cases", "min_variant_cases")
+        return [option(name) for name in counts if getattr(self, name) > 1]
+
+    def for_every_case(self) -> "Preparation":
+        """How a stored model reads new cases: the same events, and no case left out for its date
+        or for being rare."""
+        return Preparation(
+            lifecycle=self.lifecycle,
+            ties=self.ties,
+            keep_activity=self.keep_activity,
+            drop_activity=self.drop_activity,
+        )

@@ -1,0 +1,146 @@
+"""Finding the columns that hold cases, activities and times."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from fedpm_client.logs.names import listed, quoted, tidy
+from fedpm_shared.errors import InputError
+from fedpm_shared.settings.base import option
+from fedpm_shared.settings.reading import ReadOptions
+
+NONE = "none"
+CASE_PREFIX = "case:"
+MAX_TITLE_ROWS = 50
+
+USUAL_NAMES = {
+    "case": "caseconceptname caseid case caseidentifier casenumber caseno casenr casekey casename "
+    "traceid trace processinstanceid processinstance instanceid fallid fall",
+    "activity": "conceptname activity activityname eventconceptname activitylabel eventname "
+    "taskname task activityid event action aktivität",
+    "timestamp": "timetimestamp completetimestamp completiontimestamp endtimestamp timecomplete "
+    "completetime completiontime endtime finishtime enddatetime timestamp eventtimetimestamp "
+    "eventtimestamp eventtime datetime completedat endedat completiondate completedate enddate "
+    "complete completion end time eventdate date zeitstempel",
+    "start_timestamp": "starttimestamp timestart starttime startdatetime startedat startdate start",
+    "transition": "lifecycletransition eventlifecycletransition lifecycle transition",
+}
+"""For each role, as `plain` spells them, with the surest first."""
+DATE_AND_TIME = {
+    "timestamp": [("enddate", "endtime"), ("completiondate", "completiontime")],
+    "start_timestamp": [("startdate", "starttime")],
+}
+DATE_AND_TIME["timestamp"] += [("eventdate", "eventtime"), ("date", "time")]
+
+
+def plain(name: str) -> str:
+    """The letters and digits of a name, in lower case."""
+    return re.sub(r"[\W_]+", "", tidy(name).casefold())
+
+
+def attribute_column(name: str) -> str:
+    """Where a batch of rows holds an attribute, apart from the roles."""
+    return f"@{name}"
+
+
+def spellings(name: str) -> list[str]:
+    """The plain names under which a file may hold the attribute that a user calls `name`."""
+    bare = plain(name.removeprefix(CASE_PREFIX))
+    return list(dict.fromkeys([plain(name), f"case{bare}", bare, f"org{bare}"]))
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of a table that are read, by their place in its header."""
+
+    header: Sequence[str]
+    places: Mapping[str, tuple[int, ...]]
+    """For each role and `attribute_column`, the columns that are joined to give it."""
+
+    @property
+    def used(self) -> list[int]:
+        return sorted({place for places in self.places.values() for place in places})
+
+    def describe(self) -> dict[str, str]:
+        return {
+            role.replace("_", " "): " + ".join(self.header[place] for place in places)
+            for role, places in self.places.items()
+            if role in USUAL_NAMES
+        }
+
+
+def find_columns(
+    header: Sequence[str], options: ReadOptions, attributes: Sequence[str], source: str
+) -> Columns:
+    header = [tidy(name) for name in header]
+    present = f"Its columns are {listed(filter(None, header))}."
+    if options.classifier:
+        raise InputError(f"Only XES files have classifiers. For {source}, use --activity.")
+    places = _find_roles(header, options)
+    for role in USUAL_NAMES:
+        given = getattr(options, role)
+        if given and role not in places and given.lower() != NONE:
+            raise InputError(f"{source} has no column {quoted(given)} ({option(role)}). {present}")
+    if missing := [role for role in ("case", "activity") if role not in places]:
+        if "timestamp" not in places and not options.timestamp:
+            missing.append("timestamp")
+        raise InputError(
+            f"Cannot find the {' or the '.join(missing)} column of {source}. {present} "
+            f"Name {'it' if len(missing) == 1 else 'them'} with {', '.join(map(option, missing))}."
+        )
+    for name in attributes:
+        if not (found := _find_given(header, name)):
+            raise InputError(f"{source} has no column {quoted(name)}. {present}")
+        places[attribute_column(name)] = found
+    columns = Columns(header, places)
+    for place in columns.used:
+        if header.count(header[place]) > 1:
+            raise InputError(f"{source} has two columns named {quoted(header[place])}. Rename one.")
+    return columns
+
+
+def header_score(row: Sequence[str], options: ReadOptions) -> tuple[int, int]:
+    """How much a row looks like the header: the roles that it names, then its filled cells."""
+    return len(_find_roles([tidy(name) for name in row], options)), sum(map(bool, row))
+
+
+def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int:
+    """Which of a table's first rows is its header, below any title."""
+    scores = [header_score(row, options) for row in rows]
+    if max(scores)[0] < 2:
+        scores = [(0, width) for _, width in scores]
+    return scores.index(max(scores))
+
+
+def _find_roles(header: Sequence[str], options: ReadOptions) -> dict[str, tuple[int, ...]]:
+    given = {role: name for role in USUAL_NAMES if (name := getattr(options, role))}
+    places = {
+        role: _find_given(header, name) for role, name in given.items() if name.lower() != NONE
+    }
+    taken = {place for found in places.values() for place in found}
+    free = {plain(name): n for n, name in reversed(list(enumerate(header))) if n not in taken}
+    for role, usual in USUAL_NAMES.items():
+        if role not in given and (best := _first(usual.split(), free)):
+            pairs = [p for p in DATE_AND_TIME.get(role, []) if best in p and set(p) <= set(free)]
+            places[role] = tuple(free[name] for name in (pairs[0] if pairs else [best]))
+    if (options.timestamp or "").lower() == NONE:
+        places.pop("start_timestamp", None)
+    elif "timestamp" not in places and "start_timestamp" in places:
+        places["timestamp"] = places.pop("start_timestamp")
+    return {role: places[role] for role in USUAL_NAMES if places.get(role)}
+
+
+def _find_given(header: Sequence[str], name: str) -> tuple[int, ...]:
+    if tidy(name) in header:
+        return (header.index(tidy(name)),)
+    if "+" in name:
+        parts = [_find_given(header, part) for part in name.split("+")]
+        return tuple(part[0] for part in parts) if all(parts) else ()
+    plain_header = [plain(column) for column in header]
+    found = _first(spellings(name), plain_header)
+    return (plain_header.index(found),) if found else ()
+
+
+def _first(wanted: Iterable[str], present: Iterable[str]) -> str | None:
+    present = set(present)
+    return next((name for name in wanted if name in present), None)

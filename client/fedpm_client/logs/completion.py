@@ -1,0 +1,106 @@
+"""Which cases had finished when the log was taken."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from fedpm_client.logs.log import EventLog
+from fedpm_client.logs.names import folded, listed, quoted
+from fedpm_client.logs.raw import EventKind
+from fedpm_shared.errors import InputError
+
+ALWAYS = "always"
+END_QUANTILE = 0.999
+"""The log ends at this quantile of its times, since one mistyped year must not move its end."""
+RECENT_SHARE = 0.1
+LIKELY = 0.5
+_BINS_PER_DOUBLING = 4
+
+
+def deciding_attribute(rule: str | None) -> str | None:
+    """The attribute that a rule such as `status=closed` reads."""
+    name, equals, _ = (rule or "").partition("=")
+    return name.strip() if equals and name.strip() else None
+
+
+def finished_cases(
+    log: EventLog, kinds: Sequence[EventKind], rule: str | None
+) -> NDArray[np.bool_]:
+    """Apply `--complete-when`."""
+    if rule is None and log.times is not None:
+        ended = _chance_of_having_ended(log, log.times)
+        # A log in which most cases seem open is too short to tell, so only the clearest count.
+        return ended >= min(LIKELY, float(np.median(ended)))
+    if rule is None or folded(rule) == ALWAYS:
+        return np.ones(log.cases, np.bool_)
+    if attribute := deciding_attribute(rule):
+        return _by_attribute(log, attribute, rule.partition("=")[2])
+    return _by_last_activity(log, kinds, rule)
+
+
+def _by_attribute(log: EventLog, attribute: str, values: str) -> NDArray[np.bool_]:
+    """A case's value is the last that its events give."""
+    events = pl.DataFrame({"case": log.case_of_events(), "value": log.attributes[attribute]})
+    last = events.group_by("case", maintain_order=True).agg(pl.col("value").drop_nulls().last())
+    present = last["value"].drop_nulls().unique(maintain_order=True).to_list()
+    wanted = {folded(value) for value in (values, *values.split(","))}
+    matching = [value for value in present if folded(value) in wanted]
+    if not matching:
+        raise InputError(
+            f"--complete-when: no case has {attribute} = {quoted(values)}. "
+            f"Its values are {listed(present)}."
+        )
+    return last["value"].is_in(matching).fill_null(False).to_numpy()
+
+
+def _by_last_activity(log: EventLog, kinds: Sequence[EventKind], rule: str) -> NDArray[np.bool_]:
+    spellings = [{folded(kind.name), folded(kind.local_name)} for kind in kinds]
+    known = set[str]().union(*spellings)
+    wanted = [rule] if folded(rule) in known else rule.split(",")
+    last = log.codes[log.offsets[1:] - 1]
+    if unknown := [name for name in wanted if folded(name) not in known]:
+        endings = sorted({kinds[code].name for code in np.unique(last)})
+        raise InputError(
+            f"--complete-when: the log has no activity {listed(unknown)}. Give always, "
+            f"ATTRIBUTE=VALUE, or some of its last activities: {listed(endings)}."
+        )
+    final = {folded(name) for name in wanted}
+    ends: NDArray[np.bool_] = np.array([bool(names & final) for names in spellings])[last]
+    return ends
+
+
+def _chance_of_having_ended(log: EventLog, times: NDArray[np.datetime64]) -> NDArray[np.float64]:
+    """For each case, the chance that nothing more follows, given its last activity and how long
+    it has been silent: the Kaplan-Meier estimate that such a wait never ends."""
+    last = log.offsets[1:] - 1
+    start, end = np.quantile(
+        times[~np.isnat(times)].view(np.int64), [1 - END_QUANTILE, END_QUANTILE], method="nearest"
+    )
+    silences = np.datetime64(int(end), "us") - log.time_spans()[1]
+    waits = np.append(np.diff(times), silences[-1:])
+    waits[last] = silences
+    known = ~np.isnat(waits)
+    bins = np.log2(waits.view(np.int64).clip(1000), dtype=np.float32)
+    bins = (bins * _BINS_PER_DOUBLING).astype(np.int32)
+
+    shape = len(log.activities), int(bins.max()) + 2
+    cells = log.codes * shape[1] + bins
+    waited = np.bincount(cells[known], minlength=shape[0] * shape[1]).reshape(shape)
+    silent = np.bincount(cells[last][known[last]], minlength=waited.size).reshape(shape)
+    at_risk = np.cumsum(waited[:, ::-1], axis=1)
+    stays_silent = 1 - (waited - silent)[:, ::-1] / at_risk.clip(1)
+    never_resumes = np.cumprod(stays_silent, axis=1)[:, ::-1]
+    endings = log.codes[last]
+    chance: NDArray[np.float64] = never_resumes[endings, bins[last] + 1]
+
+    # A silence longer than any wait seen is still no ending, if it is recent and the activity
+    # ended no earlier case: all that stopped there were cut off by the end of the log.
+    recent = silences <= np.timedelta64(int(RECENT_SHARE * (end - start)), "us")
+    ended_earlier = np.bincount(endings[~recent], minlength=shape[0]) > 0
+    cut_off = recent & ~ended_earlier[endings]
+    share_of_endings = silent.sum(axis=1) / waited.sum(axis=1).clip(1)
+    chance[cut_off] = np.minimum(chance, share_of_endings[endings])[cut_off]
+    chance[~known[last]] = 1
+    return chance

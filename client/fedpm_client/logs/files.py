@@ -1,0 +1,148 @@
+"""Opening a log's bytes and text, packed or not, within stated limits."""
+
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from fedpm_client.logs.names import listed
+from fedpm_shared.errors import InputError
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+MAX_UNPACKED_BYTES = 64 * 2**30
+MAX_EXPANSION = 500
+"""How many times its packed size a file may unpack to. Public logs reach about 50."""
+ALWAYS_ALLOWED_BYTES = 256 * 2**20
+MAX_FIELD_CHARACTERS = 2**20
+BLOCK_BYTES = 2**20
+
+GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin"}
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_SAMPLE_BYTES = 2**16
+
+
+class LogFile:
+    """The content of a plain, gzipped or zipped file, which can be opened many times."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.packing = ""
+        self.is_workbook = False
+        self._member = ""
+        with self._explaining():
+            if path.exists() and not path.is_file():
+                raise InputError(f"{path} is not a file. Give the path of a log.")
+            allowed = max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * path.stat().st_size)
+            self._limit = min(MAX_UNPACKED_BYTES, allowed)
+            with path.open("rb") as file:
+                magic = file.read(len(ZIP))
+            if magic.startswith(GZIP):
+                self.packing = "gzip"
+            elif magic == _OLD_WORKBOOK:
+                self.is_workbook = True
+            elif magic == ZIP:
+                self._look_into_archive()
+        with self.open() as content:
+            self.head = content.read(_SAMPLE_BYTES)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with self._explaining(), ExitStack() as stack:
+            content: IO[bytes] | gzip.GzipFile = stack.enter_context(self.path.open("rb"))
+            if self.packing == "gzip":
+                content = stack.enter_context(gzip.GzipFile(fileobj=content))
+            elif self.packing == "zip":
+                archive = stack.enter_context(zipfile.ZipFile(content))
+                content = stack.enter_context(archive.open(self._member))
+            yield io.BufferedReader(_Limited(content, self))
+
+    @contextmanager
+    def open_text(self, encoding: str) -> Iterator[IO[str]]:
+        """Lines end in \\n, however the file ends them."""
+        with self.open() as content:
+            try:
+                yield io.TextIOWrapper(content, encoding)
+            except UnicodeError as error:
+                where = ""
+                if isinstance(error, UnicodeDecodeError):
+                    where = f" near {error.object[max(0, error.start - 30) : error.end + 10]!r}"
+                raise InputError(
+                    f"{self.path} is not {encoding} text{where}. "
+                    "Name its encoding with --encoding, or export it again."
+                ) from None
+
+    def detect_encoding(self) -> str:
+        """Judged from the first line that is not plain ASCII, since only those tell."""
+        import chardet
+
+        sample = self.head
+        with self.open() as content:
+            while block := content.read(BLOCK_BYTES) + content.readline(BLOCK_BYTES):
+                if not block.isascii() and (telling := re.search(rb"[\x80-\xff]", block)):
+                    start = block.rfind(b"\n", 0, telling.start()) + 1
+                    sample = block[start : start + _SAMPLE_BYTES]
+                    break
+        return (chardet.detect(sample)["encoding"] or "utf-8").lower()
+
+    def check_size(self, unpacked: int) -> None:
+        if unpacked > self._limit:
+            raise InputError(
+                f"{self.path} unpacks to more than {self._limit // 2**20:,} MB, the limit for a "
+                "file of its size. If it is a real log, unpack it first or export less."
+            )
+
+    def _look_into_archive(self) -> None:
+        with zipfile.ZipFile(self.path) as archive:
+            entries = archive.infolist()
+        self.check_size(sum(entry.file_size for entry in entries))
+        names = [entry.filename for entry in entries if not entry.is_dir()]
+        self.is_workbook = bool(_WORKBOOK_PARTS.intersection(names))
+        if self.is_workbook:
+            return
+        names = [name for name in names if not Path(name).name.startswith(".")]
+        logs = [name for name in names if name.lower().endswith((".xes", ".csv", ".tsv"))] or names
+        if len(logs) != 1:
+            held = listed(logs) or "no file"
+            raise InputError(f"{self.path} must hold one log, and holds {held}. Unpack it first.")
+        self.packing, self._member = "zip", logs[0]
+        if any(entry.flag_bits & 1 for entry in entries):
+            raise InputError(f"{self.path} needs a password. Unpack it first.")
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        damage = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile)
+        try:
+            yield
+        except (*damage, NotImplementedError, UnicodeDecodeError) as error:
+            raise InputError(
+                f"{self.path} is cut short or damaged ({error}). Copy or export it again."
+            ) from None
+        except OSError as error:
+            raise InputError(f"Cannot read {self.path}: {error.strerror or error}.") from None
+
+
+class _Limited(io.RawIOBase):
+    def __init__(self, content: IO[bytes] | gzip.GzipFile, file: LogFile) -> None:
+        self._content = content
+        self._file = file
+        self._count = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "Buffer") -> int:
+        view = memoryview(buffer)
+        data = self._content.read(len(view))
+        self._count += len(data)
+        self._file.check_size(self._count)
+        view[: len(data)] = data
+        return len(data)

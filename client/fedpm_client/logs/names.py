@@ -1,0 +1,32 @@
+"""Comparing names as people type them, and listing them in messages."""
+
+import unicodedata
+from collections.abc import Iterable
+
+MAX_LISTED = 30
+MAX_QUOTED = 80
+
+
+def tidy(name: str) -> str:
+    """One spelling for names that look the same."""
+    return unicodedata.normalize("NFC", name.strip())
+
+
+def folded(name: str) -> str:
+    """The name without its letter case and spacing."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def quoted(value: object) -> str:
+    text = str(value)
+    return repr(text if len(text) <= MAX_QUOTED else text[:MAX_QUOTED] + "…")
+
+
+def listed(names: Iterable[str]) -> str:
+    names = list(names)
+    more = f" and {len(names) - MAX_LISTED:,} more" if len(names) > MAX_LISTED else ""
+    return ", ".join(map(quoted, names[:MAX_LISTED])) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

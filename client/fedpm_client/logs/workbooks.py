@@ -1,0 +1,57 @@
+"""Excel workbooks."""
+
+import polars as pl
+
+from fedpm_client.logs.building import LogBuilder
+from fedpm_client.logs.columns import MAX_TITLE_ROWS, find_header, header_score
+from fedpm_client.logs.files import LogFile
+from fedpm_client.logs.frames import add_in_batches
+from fedpm_client.logs.names import folded, listed, quoted
+from fedpm_client.logs.rows import Table
+from fedpm_shared.errors import InputError
+
+
+def read_workbook(file: LogFile, builder: LogBuilder) -> None:
+    options = builder.options
+    sheets = read_sheets(file, options.sheet)
+    tops = {
+        name: cells.head(MAX_TITLE_ROWS + 1).fill_null("").rows() for name, cells in sheets.items()
+    }
+    places = {name: find_header(rows, options) for name, rows in tops.items()}
+    roles = {name: header_score(tops[name][place], options)[0] for name, place in places.items()}
+    logs = [name for name, count in roles.items() if count >= 2]
+    if len(logs) > 1:
+        raise InputError(f"{file.path} has logs in the sheets {listed(logs)}. Choose a --sheet.")
+    name = logs[0] if logs else max(sheets, key=lambda name: len(sheets[name]))
+    place = places[name]
+    builder.settings |= {"format": "Excel workbook", "sheet": name}
+    builder.note(place, "row", "above the header: skipped")
+    builder.note(len(sheets) - 1, "other sheet", "with no log's header: skipped")
+    table = Table(tops[name][place], builder)
+    add_in_batches(table, sheets[name][place + 1 :, table.needed].get_columns(), place + 2)
+
+
+def read_sheets(file: LogFile, only: str | None = None) -> dict[str, pl.DataFrame]:
+    """The cells of each sheet that has any, as text."""
+    import fastexcel
+
+    try:
+        workbook = fastexcel.read_excel(file.path.read_bytes())
+        names = [n for n in workbook.sheet_names if only is None or folded(n) == folded(only)]
+        if not names:
+            raise InputError(
+                f"{file.path} has no sheet {quoted(only)}. It has {listed(workbook.sheet_names)}."
+            )
+        sheets = {
+            name: workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            for name in names
+        }
+        filled = {name: sheet.to_polars() for name, sheet in sheets.items() if sheet.height}
+    except fastexcel.FastExcelError as error:
+        reason = str(error).partition("\n")[0]
+        raise InputError(
+            f"{file.path} is damaged or needs a password ({reason}). Save it again as xlsx."
+        ) from None
+    if not filled:
+        raise InputError(f"{file.path} is empty: it has no events.")
+    return filled

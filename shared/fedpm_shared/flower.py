@@ -1,5 +1,6 @@
 """Flower's public API, with every call home switched off before Flower is imported."""
 
+import logging
 import os
 
 os.environ["FLWR_TELEMETRY_ENABLED"] = "0"
@@ -19,6 +20,8 @@ from flwr.app import (
 from flwr.clientapp import ClientApp
 from flwr.serverapp import Grid, ServerApp
 from flwr.serverapp.strategy import FedAdam, FedAvg, FedProx, Result, Strategy
+
+logging.getLogger("flwr").setLevel(logging.ERROR)
 
 __all__ = [
     "Array",

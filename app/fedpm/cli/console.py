@@ -1,6 +1,5 @@
 """Results go to standard output, and messages to standard error. Users' text stays text."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -8,15 +7,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from fedpm.maps.wording import printable
+
 results = Console(markup=False, highlight=False, emoji=False)
 messages = Console(markup=False, highlight=False, emoji=False, stderr=True)
-
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def plain(text: object) -> Text:
     """Text that a terminal shows and does not obey."""
-    return Text(_CONTROLS.sub(lambda found: repr(found[0])[1:-1], str(text)))
+    return Text("\n".join(map(printable, str(text).split("\n"))))
 
 
 def show(text: object = "") -> None:

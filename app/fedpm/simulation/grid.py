@@ -9,14 +9,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import suppress
 
-# The package's own import has switched Flower's telemetry off.
+from fedpm_shared.flower import ClientApp, Context, Grid, Message, RecordDict
+
+# isort: split
+# Only now that its telemetry is off:
 from flwr.common.serde import message_from_proto, message_to_proto
 from flwr.proto.message_pb2 import Message as WireMessage
 from flwr.proto.node_pb2 import NodeInfo
 from flwr.supercore.run import Run
 from flwr.supercore.task_identity import TaskIdentity
-
-from fedpm_shared.flower import ClientApp, Context, Grid, Message, RecordDict
 
 _RUN = 1
 

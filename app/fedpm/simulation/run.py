@@ -1,12 +1,11 @@
 """Running a job over logs that one user holds, with the apps and the gate of a deployed job."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import NoReturn
 
-from fedpm_client.logs.raw import RawLog
-
 from fedpm.simulation.grid import LocalGrid
+from fedpm_client.logs.raw import RawLog
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.runtime.app import client_app
 from fedpm_client.runtime.site import Site
@@ -28,8 +27,17 @@ def simulate(
     logs: Mapping[str, RawLog], settings: AnySettings, watcher: Watcher = unwatched
 ) -> Outcome[AnyResult]:
     """One site for each log, by name."""
-    apps = {name: app_of(simulated_site(name, log, settings)) for name, log in logs.items()}
-    membership = Membership(sites=tuple(logs), wait=0, deadline=_NO_DEADLINE)
+    sites = [simulated_site(name, log, settings) for name, log in logs.items()]
+    return run_sites(sites, settings, watcher)
+
+
+def run_sites(
+    sites: Sequence[Site], settings: AnySettings, watcher: Watcher = unwatched
+) -> Outcome[AnyResult]:
+    apps = {site.name: app_of(site) for site in sites}
+    membership = Membership(min_sites=1, wait=0, deadline=_NO_DEADLINE)
+    # Not validated: a name that comes from a file may hold a comma.
+    membership = membership.model_copy(update={"sites": tuple(apps)})
     job = Job("simulation", settings, membership, watcher=watcher, simulated=True)
     with closing(LocalGrid(apps)) as grid:
         return run_job(grid, job)

@@ -1,6 +1,6 @@
 """The settings that every kind of job has."""
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from fedpm_shared.settings.base import Settings
 from fedpm_shared.settings.preparation import Preparation
@@ -46,3 +46,9 @@ class Membership(Settings):
     """Seconds that a site has to answer one request."""
     approval_wait: float = Field(default=3 * 24 * 3600, ge=0)
     """Seconds to wait for sites that approve each job."""
+
+    @field_validator("sites")
+    @classmethod
+    def _split_at_commas(cls, lists: tuple[str, ...]) -> tuple[str, ...]:
+        names = (name.strip() for listed in lists for name in listed.split(","))
+        return tuple(dict.fromkeys(filter(None, names)))

@@ -1,0 +1,89 @@
+"""What a job gives back in Python, and how it is saved and loaded."""
+
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, cast
+
+from fedpm_shared.results.discovery import DiscoverResult
+from fedpm_shared.results.folder import read_folder, write_folder
+from fedpm_shared.results.outcome import AnyResult, Outcome, Result_co, outcome_from_files
+from fedpm_shared.results.training import TrainResult
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from fedpm.prediction.predictor import Predictor
+    from fedpm.process_model import ProcessModel
+
+
+class _Finished(Generic[Result_co]):
+    def __init__(self, outcome: Outcome[Result_co]) -> None:
+        self.outcome = outcome
+
+    @property
+    def result(self) -> Result_co:
+        """The contents of result.json."""
+        return self.outcome.result
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write result.json, report.html and the models, as the commands do."""
+        save_outcome(self.outcome, Path(folder))
+
+    def _repr_html_(self) -> str:
+        from fedpm.report import notebook_html
+
+        return notebook_html(self.outcome)
+
+
+class Discovery(_Finished[DiscoverResult]):
+    """A front of process models. In a notebook it shows its report."""
+
+    @cached_property
+    def models(self) -> "list[ProcessModel]":
+        """From the smallest to the most detailed."""
+        from fedpm.process_model import ProcessModel
+
+        return ProcessModel.all_of(self.outcome)
+
+    @property
+    def selected(self) -> "ProcessModel":
+        """The model that best balances size and fit."""
+        return self.models[[model.file for model in self.result.models].index(self.result.selected)]
+
+    def __repr__(self) -> str:
+        return f"<Discovery: {len(self.result.models)} models, selected {self.selected!r}>"
+
+
+class Training(_Finished[TrainResult]):
+    """A trained predictor with its held-out figures. In a notebook it shows its report."""
+
+    @cached_property
+    def predictor(self) -> "Predictor":
+        from fedpm.prediction.predictor import Predictor
+
+        return Predictor.from_outcome(self.outcome)
+
+    def predict(
+        self, log: object, *, every_prefix: bool = False, **options: object
+    ) -> "pl.DataFrame":
+        """What happens next in each case of `log`, when, and how long is left."""
+        return self.predictor.predict(log, every_prefix=every_prefix, **options)
+
+    def __repr__(self) -> str:
+        return f"<Training: {len(self.result.participants)} sites>"
+
+
+def load(folder: str | PathLike[str]) -> Discovery | Training:
+    """Open the folder of a finished job."""
+    outcome = outcome_from_files(read_folder(Path(folder)))
+    if outcome.result.kind == "discover":
+        return Discovery(cast(Outcome[DiscoverResult], outcome))
+    return Training(cast(Outcome[TrainResult], outcome))
+
+
+def save_outcome(outcome: Outcome[AnyResult], folder: Path) -> None:
+    """Reports are rendered here, where they are read. No HTML crosses the wire."""
+    from fedpm.report import render
+
+    write_folder(folder, {**outcome.files(), **render(outcome)})

@@ -70,10 +70,11 @@ class Site:
         return dict(json.loads(self._job_store(job).get("own_scores") or b"{}"))
 
     def finish(self, job: str) -> None:
-        """Free the memory of a job that has ended. What was released stays on record."""
+        """Forget the working state of a job that has ended. What was released stays on record."""
         if self._running is not None and self._running[0] == job:
             self._running = None
-        self._job_store(job).within("attempts").clear()
+        for passing in ("attempts", "scratch"):
+            self._job_store(job).within(passing).clear()
 
     def _answer(self, request: Request) -> gate.Cleared:
         policy = self.policy()
@@ -162,7 +163,10 @@ class Site:
         self, request: Request, settings: AnySettings, policy: Policy
     ) -> tuple[SiteJob[AnySettings], Task]:
         if self._running is None or self._running[0] != request.job:
-            self._running = None
+            # A coordinator runs one job at a time, and says nothing of one that failed.
+            if (last := self.store.get("last_job")) and last.decode() != request.job:
+                self.finish(last.decode())
+            self.store.put("last_job", request.job.encode())
             log = prepare(self.source.load(settings.attributes()), settings, policy.never_name)
             store = self._job_store(request.job)
             job = SiteJob(self.name, settings, policy.min_cases_for(settings), log, store)

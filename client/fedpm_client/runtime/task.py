@@ -25,7 +25,7 @@ class SiteJob(Generic[Settings_co]):
     """The stricter of the policy's and the job's."""
     log: EventLog
     store: Store
-    """This job's own entries. They outlive a restart."""
+    """This job's own entries. They outlive a restart. Those within "scratch" go when it ends."""
 
     def once(self, kind: type[ProtoT], make: Callable[[], Disclosure]) -> Disclosure:
         """The one message of this kind that the job gets, however often it asks. Two different

@@ -31,7 +31,8 @@ def from_fixed(values: Integers) -> NDArray[np.float64]:
 def allowance(bits: int, share: float) -> int:
     """The largest magnitude that a site with this share of the range may add. While the shares
     total at most 1, no sum overflows."""
-    return int((2 ** (bits - 1) - 1) * min(share, 1 - 2**-40) + 1e-9)
+    margin_for_rounding = 1 - 1e-12
+    return int(2.0 ** (bits - 1) * share * margin_for_rounding)
 
 
 class RingVector:

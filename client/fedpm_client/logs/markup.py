@@ -39,6 +39,7 @@ _ASIDES = re.compile(
 _TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*>""")
 _REFERENCE = re.compile(r"&(#x|#)?(\w+);")
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
+_TO_ASCII = bytes(range(128)) + b"?" * 128
 _QUOTED = r"""(?:"[^"]*"|'[^']*')"""
 
 
@@ -186,8 +187,10 @@ def _too_long(file: LogFile) -> InputError:
 
 def _select(block: bytes, tags: _Tags, words: Sequence[str]) -> pl.DataFrame:
     data = pl.Series([block])
-    # A character reference may spell any word.
-    hits = data.cast(pl.String).str.find_many([*words, "&#"], ascii_case_insensitive=True)
+    # polars counts characters, which are bytes only in ASCII. A reference may spell any word.
+    searched = data if block.isascii() else pl.Series([block.translate(_TO_ASCII)])
+    patterns = [word.encode().translate(_TO_ASCII).decode() for word in (*words, "&#")]
+    hits = searched.cast(pl.String).str.find_many(patterns, ascii_case_insensitive=True)
     chosen = tags.opens | (tags.depths <= 1)
     chosen[np.searchsorted(tags.starts, hits.item().to_numpy(), "right") - 1] = True
     chosen &= ~tags.closes

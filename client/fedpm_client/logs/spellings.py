@@ -20,7 +20,7 @@ INVALID = np.iinfo(np.int64).min
 """NaT, as a number of microseconds."""
 SECOND = 10**6
 DAY = 86_400 * SECOND
-EARLIEST, LATEST = (int(np.datetime64(year, "us").astype(np.int64)) for year in ("1000", "10000"))
+EARLIEST, LATEST = (int(np.datetime64(year, "us").astype(np.int64)) for year in ("0001", "10000"))
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = DATE_ORDERS
 
 _MONTHS = (
@@ -174,5 +174,5 @@ def _midnight(year: Integers, month: Integers, day: Integers) -> Integers:
     first_days = first_days.astype("datetime64[D]").view(np.int64)
     months -= months.min()
     days = first_days[months] + day - 1
-    valid = (year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1)
+    valid = (year >= 1) & (month >= 1) & (month <= 12) & (day >= 1)
     return np.where(valid & (days < first_days[months + 1]), days * DAY, INVALID)

@@ -164,10 +164,12 @@ def _by_pattern(texts: pl.Series, pattern: str) -> pl.Series:
     """Python's %f and %z are wider than those of polars."""
     translated = pattern.replace(".%f", "%.f").replace("%z", "%#z")
     try:
-        return texts.str.to_datetime(translated, time_unit="us", strict=False)
+        times = texts.str.to_datetime(translated, time_unit="us", strict=False)
     except pl.exceptions.PolarsError as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"--time-format {quoted(pattern)} cannot be used: {reason}") from None
+    # %Y reads 24 as the year 24.
+    return times.set((times.dt.year() < 1000).fill_null(False), None)
 
 
 def _microseconds(times: pl.Series) -> tuple[Integers, bool]:

@@ -47,6 +47,14 @@ class SiteFolder:
         return self.path / "ca.pem"
 
     @property
+    def store_file(self) -> Path:
+        return self.path / "site.db"
+
+    @property
+    def audit_file(self) -> Path:
+        return self.path / "audit.jsonl"
+
+    @property
     def results(self) -> Path:
         return self.path / "results"
 
@@ -66,11 +74,11 @@ class SiteFolder:
 
     def store(self) -> Store:
         self.settings()
-        return Store(self.path / "site.db")
+        return Store(self.store_file)
 
     def audit(self) -> AuditLog:
         self.settings()
-        return AuditLog(self.path / "audit.jsonl")
+        return AuditLog(self.audit_file)
 
     def site(self) -> Site:
         name, record = self.settings().site, self.audit().record

@@ -24,6 +24,13 @@ logger = logging.getLogger("fedpm")
 _RECONNECTION_SECONDS = 30
 
 
+def with_fresh_seed(settings: AnySettings) -> AnySettings:
+    """A deployed job draws its seed, unless one was given."""
+    if "seed" in settings.model_fields_set:
+        return settings
+    return settings.model_copy(update={"seed": secrets.randbits(32)})
+
+
 class JobQueue:
     def __init__(
         self, history: History, registry: Registry, journals: Store, links: SiteLinks
@@ -39,10 +46,8 @@ class JobQueue:
     def submit(self, settings: AnySettings, membership: Membership, out: str) -> str:
         sites = self._sites_to_ask(membership)
         membership = membership.model_copy(update={"sites": tuple(site.name for site in sites)})
-        if "seed" not in settings.model_fields_set:
-            settings = settings.model_copy(update={"seed": secrets.randbits(32)})
         with self._changed:
-            job = self._history.add(settings, membership, sites, out)
+            job = self._history.add(with_fresh_seed(settings), membership, sites, out)
             self._changed.notify_all()
         return job
 

@@ -76,7 +76,8 @@ class Effort(Stored):
     """The work of a round, as given or as chosen from the size of the logs."""
 
     epochs: float
-    batch_size: int
+    batch_size: int | None
+    """None under differential privacy, where each batch is a random share of the cases."""
 
 
 class TrainResult(JobRecord):

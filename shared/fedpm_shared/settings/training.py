@@ -12,6 +12,8 @@ from fedpm_shared.settings.job import JobSettings
 
 MOST_CHOSEN_EPOCHS = 3.0
 """The most passes in a round, unless --epochs asks for more."""
+PRIVATE_EPOCHS = 1.5
+"""The default under differential privacy, where the size of the logs is secret."""
 
 _PAPER = {
     "rounds": 5,

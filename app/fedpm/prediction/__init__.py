@@ -1,0 +1,1 @@
+"""Using a trained predictor, and comparing it with a pooled one."""

@@ -1,0 +1,1 @@
+"""A site's part in training: examples, gradient steps, baselines and scores."""

@@ -1,0 +1,87 @@
+"""A log as the network sees it: for each event, its inputs and what followed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fedpm_client.logs.log import UNKNOWN, EventLog
+from fedpm_client.prediction.features import Seconds, event_features, seconds_of
+
+NO_TARGET = -1
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Each event ends a prefix. Case i has the events `offsets[i]:offsets[i + 1]`."""
+
+    offsets: NDArray[np.int64]
+    tokens: NDArray[np.int64]
+    """A column for the activity, and one for each attribute."""
+    features: NDArray[np.float32]
+    targets: NDArray[np.int64]
+    """The class of what came next. The last event of an open case has NO_TARGET."""
+    durations: Seconds
+    """The time to the next event and to the end, or NaN. A case ends with its last event."""
+
+    @property
+    def cases(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def events(self) -> int:
+        return len(self.targets)
+
+    @property
+    def has_target(self) -> NDArray[np.bool_]:
+        return np.not_equal(self.targets, NO_TARGET)
+
+    @property
+    def target_count(self) -> int:
+        return int(np.count_nonzero(self.has_target))
+
+    def by_case(self, values: NDArray[np.generic]) -> NDArray[np.float64]:
+        """Each case's sum of a figure that is given for each event."""
+        case_of_event = np.repeat(np.arange(self.cases), np.diff(self.offsets))
+        return np.bincount(case_of_event, values.astype(np.float64), self.cases).astype(np.float64)
+
+    def cases_with(self, events: NDArray[np.bool_]) -> int:
+        return int(np.count_nonzero(self.by_case(events)))
+
+    def take(self, cases: NDArray[np.int64]) -> "Examples":
+        lengths = np.diff(self.offsets)[cases]
+        offsets = np.concatenate(([0], np.cumsum(lengths)))
+        events = np.repeat(self.offsets[cases] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return Examples(offsets, *(column.take(events, axis=0) for column in self._columns))
+
+    def batches(self, size: int) -> Iterator["Examples"]:
+        """Runs of whole cases, in order, with about `size` events each."""
+        count = max(round(self.events / size), 1)
+        cuts = np.unique(self.offsets.searchsorted(np.arange(count + 1) * self.events // count))
+        for first, last in pairwise(cuts.tolist()):
+            offsets = self.offsets[first : last + 1]
+            events = slice(offsets[0], offsets[-1])
+            yield Examples(offsets - offsets[0], *(column[events] for column in self._columns))
+
+    @property
+    def _columns(self) -> tuple[NDArray[Any], ...]:
+        return self.tokens, self.features, self.targets, self.durations
+
+
+def examples_of(log: EventLog, vocabulary: Sequence[str]) -> Examples:
+    other, end = len(vocabulary), len(vocabulary) + 1
+    codes = log.encode(vocabulary).astype(np.int64)
+    codes[codes == UNKNOWN] = other
+    last = log.offsets[1:] - 1
+    targets = np.roll(codes, -1)
+    targets[last] = np.where(log.finished, end, NO_TARGET)
+
+    seconds = seconds_of(log)
+    endings = np.where(log.finished, seconds[last], np.nan)
+    following = np.roll(seconds, -1)
+    following[last] = endings
+    durations = np.stack([following, np.repeat(endings, log.lengths)], axis=1) - seconds[:, None]
+    return Examples(log.offsets, codes[:, None], event_features(log), targets, durations.clip(0))

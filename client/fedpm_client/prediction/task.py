@@ -1,0 +1,142 @@
+"""A site's part in a training job."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from fedpm_client.logs.log import EventLog
+from fedpm_client.prediction.assessment import Assessment
+from fedpm_client.prediction.examples import Examples, examples_of
+from fedpm_client.prediction.exchange import ErrorFeedback, ModelCache
+from fedpm_client.prediction.holdout import Cases, divide
+from fedpm_client.prediction.private import PrivateTraining
+from fedpm_client.prediction.training import Trainer
+from fedpm_client.privacy.outgoing import Disclosure, Summand
+from fedpm_client.runtime.task import SiteJob, Task, Turn
+from fedpm_shared.errors import InputError
+from fedpm_shared.prediction.architecture import Architecture, Weights
+from fedpm_shared.prediction.compression import UpdateCode, digest_of
+from fedpm_shared.settings.training import TrainSettings
+from fedpm_shared.wire.envelope import unpack
+from fedpm_shared.wire.prediction_pb2 import (
+    AssessModel,
+    CountTargets,
+    Model,
+    ReportScores,
+    ScoreRound,
+    SiteScores,
+    TrainRound,
+    Workload,
+)
+from fedpm_shared.wire.rules import RefusalError, Rule
+
+
+class TrainingTask(Task):
+    def __init__(self, job: SiteJob[TrainSettings], cases: Cases | None = None) -> None:
+        """`cases` replaces the division of the job's log that its settings ask for."""
+        self._job = job
+        self._cases = cases or divide(job.log, job.settings, job.min_cases)
+        self._vocabulary: tuple[str, ...] = ()
+        scratch = job.store.within("scratch")
+        self._models = ModelCache(scratch, job.settings.bits)
+        self._feedback = ErrorFeedback(scratch)
+
+    def named_cases(self) -> EventLog:
+        return self._cases.training
+
+    def answer(self, turn: Turn) -> Disclosure | Summand:
+        # The site has checked that it stays the same throughout the job.
+        self._vocabulary = turn.vocabulary
+        question = turn.question
+        if question.Is(TrainRound.DESCRIPTOR):
+            return self._train(unpack(TrainRound, question), turn.cohort)
+        if self._job.settings.epsilon is not None:
+            if not question.Is(AssessModel.DESCRIPTOR):
+                raise RefusalError(Rule.DIFFERENTIAL_PRIVACY)
+            weights = self._selected(unpack(AssessModel, question))
+            return self._private.assess(weights, self._examples(self._cases.test))
+        if question.Is(CountTargets.DESCRIPTOR):
+            count = np.array([self._training.target_count])
+            return Summand("number of training targets", [count], self._training.cases)
+        if question.Is(ScoreRound.DESCRIPTOR):
+            model = unpack(ScoreRound, question).model
+            weights = self._receive(model)
+            self._models.keep(model)
+            return self._assessment.of_round(weights)
+        if question.Is(AssessModel.DESCRIPTOR):
+            asked = unpack(AssessModel, question)
+            weights = self._selected(asked)
+            alone = self._train_alone(asked) if self._job.settings.compare else None
+            return self._assessment.of_selected(weights, alone)
+        if question.Is(ReportScores.DESCRIPTOR):
+            return self._job.once(SiteScores, self._assessment.rounded_scores)
+        raise RefusalError(Rule.PROTOCOL)
+
+    def _train(self, asked: TrainRound, cohort: int) -> Summand:
+        settings, parameters = self._job.settings, self._architecture.parameters
+        if not (1 <= asked.round <= settings.rounds and 0 < asked.span < math.inf):
+            raise RefusalError(Rule.PROTOCOL)
+        shared = self._receive(asked.model)
+        start = shared + self._feedback.before(asked.round, parameters)
+        if settings.epsilon is None:
+            trained = self._trainer(asked.workload).train(start, asked.round)
+            count, support = self._training.target_count, self._training.cases
+            share = self._job.log.cases / max(asked.cases, self._job.log.cases)
+        else:
+            trained = self._private.train(start, asked.round)
+            count, support, share = 1, None, 1 / cohort
+        if not np.isfinite(trained).all():
+            raise InputError("Training diverged. Lower --learning-rate.")
+
+        code = UpdateCode.of(settings, parameters, asked.round, asked.span)
+        weight = count / max(asked.targets, 1)
+        levels, remainder = code.encode(trained - shared, weight, share)
+        if settings.bits < 32 or settings.send_share < 1:
+            self._feedback.keep(asked.round, remainder)
+        return Summand("model update", [levels, np.array([count])], support, [share, share])
+
+    def _train_alone(self, asked: AssessModel) -> Weights:
+        """What this site would have without the others, for the same effort."""
+        settings, trainer = self._job.settings, self._trainer(asked.workload)
+        weights = self._architecture.initial_weights(settings.seed)
+        for number in range(1, min(asked.rounds, settings.rounds) + 1):
+            weights = trainer.train(weights, number)
+        return weights
+
+    def _trainer(self, work: Workload) -> Trainer:
+        settings = self._job.settings
+        if not (0 < work.epochs <= settings.most_epochs and work.batch_size):
+            raise RefusalError(Rule.LIMITS)
+        return Trainer(self._architecture, settings, self._training, work.epochs, work.batch_size)
+
+    def _selected(self, asked: AssessModel) -> Weights:
+        """The one model that is assessed. Scores of neighbouring models could be subtracted."""
+        weights = self._receive(asked.model)
+        if not self._job.store.pin("assessed", asked.model.digest or digest_of(asked.model)):
+            raise RefusalError(Rule.ONCE)
+        return weights
+
+    def _receive(self, model: Model) -> Weights:
+        return self._models.receive(model, self._architecture.parameters)
+
+    def _examples(self, log: EventLog) -> Examples:
+        return examples_of(log, self._vocabulary)
+
+    @cached_property
+    def _architecture(self) -> Architecture:
+        return Architecture.of(self._job.settings, len(self._vocabulary))
+
+    @cached_property
+    def _training(self) -> Examples:
+        return self._examples(self._cases.training)
+
+    @cached_property
+    def _assessment(self) -> Assessment:
+        validation, test = map(self._examples, (self._cases.validation, self._cases.test))
+        return Assessment(self._job, self._architecture, self._training, validation, test)
+
+    @cached_property
+    def _private(self) -> PrivateTraining:
+        store = self._job.store.within("private")
+        return PrivateTraining(self._architecture, self._job.settings, self._training, store)

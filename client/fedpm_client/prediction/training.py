@@ -1,0 +1,99 @@
+"""One round of training on one site's examples."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from fedpm_client.prediction.device import best_device, one_thread
+from fedpm_client.prediction.examples import NO_TARGET, Examples
+from fedpm_client.prediction.features import to_scale
+from fedpm_shared.prediction.architecture import Architecture, Weights
+from fedpm_shared.prediction.network import Network, Outputs
+from fedpm_shared.settings.training import TrainSettings
+
+_TIME_WEIGHT = 0.5
+_MOMENTUM, _MEMORY = 0.9, 0.99
+
+Gradient = Callable[[Tensor], Tensor]
+"""From the weights to one step's gradient."""
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """It keeps nothing between rounds, so a round gives the same weights whenever it is run."""
+
+    architecture: Architecture
+    settings: TrainSettings
+    examples: Examples
+    epochs: float
+    batch_size: int
+
+    def train(self, weights: Weights, number: int) -> Weights:
+        """The weights after round `number`."""
+        random = np.random.default_rng([self.settings.seed, number, self.examples.events])
+        drop = partial(_drop, share=self.settings.dropout, random=random)
+        steps = [partial(self._gradient, batch, drop) for batch in self._batches(random)]
+        return descend(torch.tensor(weights, device=best_device()), steps, self.settings, number)
+
+    def _batches(self, random: np.random.Generator) -> Iterator[Examples]:
+        cases = self.examples.cases
+        order = np.concatenate([random.permutation(cases) for _ in range(math.ceil(self.epochs))])
+        return self.examples.take(order[: math.ceil(self.epochs * cases)]).batches(self.batch_size)
+
+    def _gradient(
+        self, batch: Examples, drop: Callable[[Tensor], Tensor], weights: Tensor
+    ) -> Tensor:
+        network = Network(self.architecture, weights)
+        (gradient,) = torch.autograd.grad(summed_loss(network(batch, drop), batch), weights)
+        return gradient.div_(max(self.batch_size, batch.events))
+
+
+def summed_loss(outputs: Outputs, batch: Examples) -> Tensor:
+    """Cross-entropy, plus the absolute error of the scaled times, which their median minimizes."""
+    device = outputs.logits.device
+    targets = torch.from_numpy(batch.targets).to(device)
+    loss = functional.cross_entropy(
+        outputs.logits, targets, ignore_index=NO_TARGET, reduction="sum"
+    )
+    if not outputs.times.numel():
+        return loss
+    actual = torch.from_numpy(to_scale(batch.durations)).to(device)
+    actual = torch.where(actual.isnan(), outputs.times.detach(), actual)
+    return loss + _TIME_WEIGHT * functional.l1_loss(outputs.times, actual, reduction="sum")
+
+
+def descend(
+    weights: Tensor, steps: list[Gradient], settings: TrainSettings, number: int
+) -> Weights:
+    """AdamW on the flat vector. torch.optim would load torch's compiler, which takes longer than
+    training on a small log."""
+    start, mean, square = weights.clone(), torch.zeros_like(weights), torch.zeros_like(weights)
+    with one_thread(), torch.enable_grad():
+        for step, gradient_at in enumerate(steps, start=1):
+            gradient = gradient_at(weights.detach().requires_grad_())
+            if settings.strategy == "fedprox":
+                gradient.add_(weights - start, alpha=settings.proximal_mu)
+            mean.lerp_(gradient, 1 - _MOMENTUM)
+            square.mul_(_MEMORY).addcmul_(gradient, gradient, value=1 - _MEMORY)
+            done = (number - 1 + (step - 1) / len(steps)) / settings.rounds
+            rate = settings.learning_rate * (1 - done if settings.anneal else 1)
+            weights.mul_(1 - rate * settings.weight_decay)
+            # The mean's bias is left in. It warms the fresh optimizer up in each round.
+            scale = square.sqrt().add_(1e-6)
+            weights.addcdiv_(mean, scale, value=-rate * math.sqrt(1 - _MEMORY**step))
+    return weights.cpu().numpy()
+
+
+def _drop(states: Tensor, share: float, random: np.random.Generator) -> Tensor:
+    """Dropout from the site's own generator. torch's draws on one that all threads share."""
+    if not (dropped := round(share * 256)):
+        return states
+    kept = np.frombuffer(random.bytes(states.numel()), np.uint8) >= dropped
+    mask = kept.reshape(states.shape) * np.float32(256 / (256 - dropped))
+    return states * torch.from_numpy(mask).to(states.device)

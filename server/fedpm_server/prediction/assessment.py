@@ -1,0 +1,89 @@
+"""The last steps of a training job: the sites score the selected model and their baselines."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from google.protobuf.any_pb2 import Any
+
+from fedpm_server.federation.federation import Federation, VoidSumError
+from fedpm_shared.masking.ring import from_fixed
+from fedpm_shared.prediction.tallies import (
+    BAND_STARTS,
+    FINAL_TALLY_LENGTH,
+    FinalTally,
+    PrivateTally,
+)
+from fedpm_shared.results.training import Metrics, PrefixBand, Scores
+from fedpm_shared.wire.envelope import pack, unpack
+from fedpm_shared.wire.federation_pb2 import Part
+from fedpm_shared.wire.prediction_pb2 import AssessModel, ReportScores, SiteScores
+
+_MOST_FIGURES = 3 * len(Scores.model_fields)
+
+
+@dataclass(frozen=True)
+class Assessed:
+    metrics: Metrics
+    timed: bool
+    """Whether the logs have timestamps."""
+    bands: list[PrefixBand] = field(default_factory=list)
+
+
+def assess(federation: Federation, question: AssessModel) -> Assessed:
+    timed = any(site.profile.timed for site in federation.introductions.values())
+    total = federation.sum("assess", pack(question), [Part(bits=64, length=FINAL_TALLY_LENGTH)])
+    values = from_fixed(total.parts[0])
+    tally = FinalTally.unflatten(values)
+    if values.min() < 0 or any(of.correct > of.prefixes for of in tally[:3]):
+        raise VoidSumError("its scores are out of range")
+    answers = federation.ask("report", pack(ReportScores()), _site_scores, total.sites)
+    by_site = {site: _site_scores(site, answer) for site, answer in answers.items()}
+
+    def of_sites(model: str) -> dict[str, Scores]:
+        return {site: scores[model] for site, scores in by_site.items() if model in scores}
+
+    metrics = Metrics(
+        federated=tally.federated.scores(),
+        ngram=tally.ngram.scores(),
+        alone=tally.alone.scores(),
+        federated_by_site=of_sites("federated"),
+        ngram_by_site=of_sites("ngram"),
+        local=of_sites("local"),
+    )
+    return Assessed(metrics, timed, _bands(tally))
+
+
+def assess_privately(federation: Federation, question: AssessModel) -> Assessed:
+    total = federation.sum("assess", pack(question), [Part(bits=64, length=len(PrivateTally()))])
+    tally = PrivateTally(*from_fixed(total.parts[0]).tolist())
+    return Assessed(Metrics(federated=tally.scores()), timed=tally.timed > -tally.half_cases / 2)
+
+
+def _site_scores(_: str, answer: Any) -> dict[str, Scores]:
+    """Raises ValueError for a bad answer."""
+    figures = unpack(SiteScores, answer).of
+    if len(figures) > _MOST_FIGURES:
+        raise ValueError("too many scores")
+    by_model: dict[str, dict[str, float]] = {}
+    for key, value in figures.items():
+        model, _, figure = key.partition(".")
+        if not 0 <= value <= (1 if figure == "accuracy" else 1e9):
+            raise ValueError("a score is out of range")
+        by_model.setdefault(model, {})[figure] = value
+    return {model: Scores.model_validate(scores) for model, scores in by_model.items()}
+
+
+def _bands(tally: FinalTally) -> list[PrefixBand]:
+    filled = np.flatnonzero(tally.bands[:, 0]).tolist()
+    return [
+        PrefixBand(
+            shortest=BAND_STARTS[band],
+            longest=None if band == filled[-1] else BAND_STARTS[band + 1] - 1,
+            prefixes=round(prefixes),
+            accuracy=correct / prefixes,
+            ngram_accuracy=ngram_correct / prefixes,
+        )
+        for band, (prefixes, correct, ngram_correct) in zip(
+            filled, tally.bands[filled].tolist(), strict=True
+        )
+    ]

@@ -1,0 +1,162 @@
+"""Federated averaging (McMahan et al., 2017) of updates that the coordinator sees only as a sum."""
+
+import math
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+
+from fedpm_server.federation.federation import Federation, VoidSumError
+from fedpm_server.federation.strategy import JobStrategy
+from fedpm_server.prediction.checkpoint import Checkpoint
+from fedpm_server.prediction.optimizer import from_record, optimize, to_record
+from fedpm_shared.flower import ArrayRecord, ConfigRecord, Grid, Message, MetricRecord
+from fedpm_shared.masking.ring import from_fixed
+from fedpm_shared.prediction.architecture import Weights
+from fedpm_shared.prediction.compression import LARGEST_UPDATE, UpdateCode, digest_of, encode_model
+from fedpm_shared.prediction.tallies import RoundTally
+from fedpm_shared.progress import Progress
+from fedpm_shared.results.training import Round, SiteBytes
+from fedpm_shared.settings.training import TrainSettings
+from fedpm_shared.wire.federation_pb2 import Part
+from fedpm_shared.wire.prediction_pb2 import Model, ScoreRound, TrainRound, Workload
+
+_MOST_VOID_ROUNDS = 3
+_MOST_TARGETS = 2**40
+
+
+class SecureFedAvg(JobStrategy):
+    def __init__(
+        self, federation: Federation, settings: TrainSettings, work: Workload, state: Checkpoint
+    ) -> None:
+        super().__init__(federation)
+        self._settings = settings
+        self._work = work
+        self.state = state
+        self._figures: dict[str, Any] = {}
+
+    def resume(self, initial: ArrayRecord) -> tuple[int, ArrayRecord]:
+        return len(self.state.history.rounds) + 1, initial
+
+    def configure_train(
+        self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
+    ) -> Iterable[Message]:
+        history, introductions = self.state.history, self.federation.introductions
+        accuracy = history.rounds[-1].accuracy if history.rounds else None
+        note = "" if accuracy is None else f"accuracy {accuracy:.1%}"
+        self.federation.report(Progress("Training", server_round, self._settings.rounds, note=note))
+        self._figures = {}
+        sites = self.federation.sample(self._settings.site_share, server_round)
+        question = TrainRound(
+            round=server_round,
+            model=self._model_for(sites, from_record(arrays)),
+            workload=self._work,
+            span=history.span,
+            targets=history.targets,
+            cases=sum(introductions[site].profile.cases for site in sites),
+        )
+        return self.pose(question, summed=self._code(server_round).layout, sites=sites)
+
+    def aggregate_train(
+        self, server_round: int, replies: Iterable[Message]
+    ) -> tuple[ArrayRecord | None, MetricRecord | None]:
+        state, code, total = self.state, self._code(server_round), self.total(replies)
+        levels, (targets,) = total.parts
+        if not 0 <= targets < _MOST_TARGETS:
+            raise VoidSumError("its weights are out of range")
+        if targets == 0:
+            return None, None
+        update = code.decode(levels, int(targets) / state.history.targets, len(state.weights))
+        if np.abs(update).max() > 2 * LARGEST_UPDATE:
+            raise VoidSumError("its update is out of range")
+        state.weights, state.moments = optimize(
+            self._settings, server_round, state.weights, state.weights + update, state.moments
+        )
+        state.history.span, state.history.holders = code.next_span(levels), []
+        self._figures["sites"] = len(total.sites)
+        return to_record(state.weights), None
+
+    def configure_evaluate(
+        self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
+    ) -> Iterable[Message]:
+        if self._settings.epsilon is not None:
+            return []
+        question = ScoreRound(model=encode_model(from_record(arrays), self._settings.bits))
+        return self.pose(question, summed=[Part(bits=64, length=len(RoundTally()))])
+
+    def aggregate_evaluate(
+        self, server_round: int, replies: Iterable[Message]
+    ) -> MetricRecord | None:
+        if self._settings.epsilon is not None:
+            return None
+        total = self.total(replies)
+        tally = RoundTally(*from_fixed(total.parts[0]).tolist())
+        if min(tally) < 0 or tally.correct > tally.prefixes or tally.sites > len(total.sites):
+            raise VoidSumError("its scores are out of range")
+        self.state.history.holders = total.sites
+        scores = _round_scores(tally)
+        self._figures |= scores
+        return MetricRecord({**scores})
+
+    def void(self, number: int, error: VoidSumError) -> None:
+        earlier = self.state.history.rounds[1 - _MOST_VOID_ROUNDS :]
+        if sum(one.void for one in earlier) == _MOST_VOID_ROUNDS - 1:
+            raise error
+        self._figures["void"] = True
+
+    def end_round(self, number: int, arrays: ArrayRecord) -> None:
+        history, by_site = self.state.history, self._bytes_by_site(number)
+        latest = Round(
+            round=number,
+            bytes_up=sum(site.bytes_up for site in by_site.values()),
+            bytes_down=sum(site.bytes_down for site in by_site.values()),
+            bytes_by_site=by_site,
+            **self._figures,
+        )
+        history.rounds.append(latest)
+        if latest.sites and self._improves(latest):
+            history.selected_round, self.state.selected = number, self.state.weights
+        self.federation.checkpoint(self.state.to_bytes())
+
+    def is_finished(self) -> bool:
+        history, patience = self.state.history, self._settings.patience
+        return patience is not None and len(history.rounds) - history.selected_round >= patience
+
+    def _improves(self, latest: Round) -> bool:
+        """Without validation cases, each round replaces the one before."""
+        history = self.state.history
+        best = history.rounds[history.selected_round - 1].validation_loss
+        if not history.selected_round or best is None:
+            return True
+        return latest.validation_loss is not None and latest.validation_loss < best
+
+    def _model_for(self, sites: Collection[str], weights: Weights) -> Model:
+        model = encode_model(weights, self._settings.bits)
+        held = set(sites) <= set(self.state.history.holders)
+        return Model(digest=digest_of(model)) if held else model
+
+    def _code(self, number: int) -> UpdateCode:
+        state = self.state
+        return UpdateCode.of(self._settings, len(state.weights), number, state.history.span)
+
+    def _bytes_by_site(self, number: int) -> dict[str, SiteBytes]:
+        steps = [self.federation.traffic(f"{number}/{step}") for step in ("train", "evaluate")]
+        return {
+            site: SiteBytes(
+                bytes_up=sum(step[site].up for step in steps if site in step),
+                bytes_down=sum(step[site].down for step in steps if site in step),
+            )
+            for site in sorted({site for step in steps for site in step})
+        }
+
+
+def _round_scores(tally: RoundTally) -> dict[str, float]:
+    scores = {}
+    if tally.prefixes and tally.sites:
+        variance = tally.percent_squared / tally.sites - (tally.percent / tally.sites) ** 2
+        scores["accuracy"] = tally.correct / tally.prefixes
+        scores["cross_entropy"] = tally.cross_entropy / tally.prefixes
+        scores["accuracy_spread"] = math.sqrt(max(variance, 0)) / 100
+    if tally.validation_prefixes:
+        scores["validation_loss"] = tally.validation_loss / tally.validation_prefixes
+    return scores

@@ -1,0 +1,178 @@
+"""A GRU layer's walk along whole traces, and its gradient.
+
+Events lie case by case, with no padding. On a CPU, torch's own GRU spends most of its time
+dispatching a dozen small operations for each step, so there the walk is a numba kernel.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numba import njit
+from numpy.typing import NDArray
+from torch import Tensor
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.int64]
+
+_kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_ONE, _HALF, _SATURATED = np.float32([1, 0.5, 6.3])
+_RESET, _UPDATE, _NEW, _CARRIED = range(4)
+
+
+def recur(gates: Tensor, weight: Tensor, bias: Tensor, offsets: Indices) -> Tensor:
+    """The state after each event. `gates` is the input's part of the three gates, and `weight`
+    and `bias` give the previous state's part. `bias` may have a row for each event."""
+    if gates.is_cpu:
+        states: Tensor = _Recurrence.apply(gates, weight, bias.expand_as(gates), offsets)
+        return states
+    return recur_with_torch(gates, weight, bias, offsets)
+
+
+def recur_with_torch(gates: Tensor, weight: Tensor, bias: Tensor, offsets: Indices) -> Tensor:
+    """The same on any device, with cuDNN on CUDA."""
+    starts, active = _schedule(offsets)
+    events = np.concatenate([starts[:count] + step for step, count in enumerate(active)])
+    order = torch.from_numpy(events).to(gates.device)
+    identity = torch.eye(len(bias), device=gates.device)
+    states, _ = torch.gru(
+        gates[order],
+        torch.from_numpy(active),
+        gates.new_zeros(1, len(starts), len(weight)),
+        [identity, weight.T.contiguous(), torch.zeros_like(bias), bias],
+        has_biases=True,
+        num_layers=1,
+        dropout=0.0,
+        train=torch.is_grad_enabled(),
+        bidirectional=False,
+    )
+    return states[order.argsort()]
+
+
+def previous_states(states: Tensor, offsets: Indices) -> Tensor:
+    """For each event, the state before it."""
+    previous = states.roll(1, 0)
+    return previous.index_fill_(0, torch.from_numpy(offsets[:-1]), 0)
+
+
+def _schedule(offsets: Indices) -> tuple[Indices, Indices]:
+    """Each case's first event, longest case first, and how many cases last to each step."""
+    lengths = offsets[1:] - offsets[:-1]
+    active = np.bincount(lengths)[:0:-1].cumsum()[::-1].copy()
+    return offsets[np.argsort(-lengths, kind="stable")], active
+
+
+class _Recurrence(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, gates: Tensor, weight: Tensor, bias: Tensor, offsets: Indices) -> Tensor:
+        events, width, schedule = len(gates), len(weight), _schedule(offsets)
+        given = gates.detach().numpy().reshape(events, 3, width)
+        matrix, biases = weight.detach().numpy(), bias.detach().numpy()[0].reshape(3, width)
+        states, trail = torch.empty(events, width), np.empty((events, 4, width), np.float32)
+        _forward(given, matrix, biases, *schedule, states.numpy(), trail)
+        ctx.save_for_backward(states)
+        ctx.kept = matrix, offsets, schedule, trail
+        return states
+
+    @staticmethod
+    def backward(ctx: Any, by_state: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+        matrix, offsets, schedule, trail = ctx.kept
+        previous = previous_states(ctx.saved_tensors[0].detach(), offsets)
+        outputs = np.empty((2, len(trail), 3, len(matrix)), np.float32)
+        given = by_state.contiguous().numpy(), matrix.T.copy(), *schedule, previous.numpy(), trail
+        _backward(*given, *outputs)
+        by_gates, by_hidden = torch.from_numpy(outputs).flatten(2)
+        return by_gates, previous.T @ by_hidden, by_hidden, None
+
+
+@_kernel
+def _tanh(value: np.float32) -> np.float32:
+    """Lambert's continued fraction, within 1e-5. Unlike libm's tanh, it vectorizes."""
+    x = min(max(value, -_SATURATED), _SATURATED)
+    square, single = x * x, np.float32
+    above = (square + single(990)) * square + single(135135)
+    above = (above * square + single(4729725)) * square + single(34459425)
+    below = (single(45) * square + single(13860)) * square + single(945945)
+    below = (below * square + single(16216200)) * square + single(34459425)
+    return x * above / below
+
+
+@_kernel
+def _forward(
+    gates: Floats,
+    weight: Floats,
+    bias: Floats,
+    starts: Indices,
+    active: Indices,
+    states: Floats,
+    trail: Floats,
+) -> None:
+    """Fill `states`, and leave in `trail` what the gradient needs."""
+    width = weight.shape[0]
+    state = np.zeros((len(starts), width), np.float32)
+    product = np.empty((len(starts), 3 * width), np.float32)
+    by_gate = product.reshape(len(starts), 3, width)
+    for step, cases in enumerate(active):
+        np.dot(state[:cases], weight, product[:cases])
+        for case in range(cases):
+            event = starts[case] + step
+            given, carried, kept = gates[event], by_gate[case], trail[event]
+            for gate in range(3):
+                for unit in range(width):
+                    carried[gate, unit] += bias[gate, unit]
+            for gate in (_RESET, _UPDATE):
+                for unit in range(width):
+                    total = given[gate, unit] + carried[gate, unit]
+                    kept[gate, unit] = _HALF + _HALF * _tanh(_HALF * total)
+            for unit in range(width):
+                kept[_NEW, unit] = _tanh(
+                    given[_NEW, unit] + kept[_RESET, unit] * carried[_NEW, unit]
+                )
+            for unit in range(width):
+                kept[_CARRIED, unit] = carried[_NEW, unit]
+            for unit in range(width):
+                new = kept[_NEW, unit]
+                state[case, unit] = new + kept[_UPDATE, unit] * (state[case, unit] - new)
+                states[event, unit] = state[case, unit]
+
+
+@_kernel
+def _backward(
+    by_state: Floats,
+    transposed: Floats,
+    starts: Indices,
+    active: Indices,
+    previous: Floats,
+    trail: Floats,
+    by_gates: Floats,
+    by_hidden: Floats,
+) -> None:
+    """Fill in the gradients by the input's and by the previous state's part of the gates."""
+    width = transposed.shape[1]
+    by_later = np.zeros((len(starts), width), np.float32)
+    through_gates = np.zeros((len(starts), width), np.float32)
+    by_product = np.empty((len(starts), 3 * width), np.float32)
+    by_carried = by_product.reshape(len(starts), 3, width)
+    for step in range(len(active) - 1, -1, -1):
+        cases = active[step]
+        for case in range(cases):
+            event = starts[case] + step
+            kept, by_given, later = trail[event], by_gates[event], by_later[case]
+            for unit in range(width):
+                later[unit] += by_state[event, unit] + through_gates[case, unit]
+            for unit in range(width):
+                update, new = kept[_UPDATE, unit], kept[_NEW, unit]
+                by_given[_NEW, unit] = later[unit] * (_ONE - update) * (_ONE - new * new)
+            for unit in range(width):
+                update, change = kept[_UPDATE, unit], previous[event, unit] - kept[_NEW, unit]
+                by_given[_UPDATE, unit] = later[unit] * change * update * (_ONE - update)
+                later[unit] *= update
+            for unit in range(width):
+                reset, carried = kept[_RESET, unit], kept[_CARRIED, unit]
+                by_given[_RESET, unit] = by_given[_NEW, unit] * carried * reset * (_ONE - reset)
+            for gate in range(3):
+                for unit in range(width):
+                    scale = kept[_RESET, unit] if gate == _NEW else _ONE
+                    by_carried[case, gate, unit] = by_given[gate, unit] * scale
+                    by_hidden[event, gate, unit] = by_given[gate, unit] * scale
+        np.dot(by_product[:cases], transposed, through_gates[:cases])

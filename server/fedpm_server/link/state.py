@@ -72,7 +72,8 @@ class SiteLinks(InMemoryLinkState):
         enrolled = {site.identity for site in sites if site.state == "enrolled"}
         with self.lock:
             for node, identity in known.items():
-                if identity not in enrolled and self.identities.pop(node, None):
+                if identity not in enrolled and node in self.identities:
+                    del self.identities[node]
                     self.delete_node(NOOP_FLWR_AID, node)
                     self._wake(node)
 

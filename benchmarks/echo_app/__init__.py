@@ -1,0 +1,1 @@
+"""The stock Flower app that benchmarks/link.py times."""

@@ -5,7 +5,6 @@ Python's reader, row by row, where a fault can be named."""
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import IO
@@ -17,6 +16,7 @@ from fedpm_client.logs.columns import MAX_TITLE_ROWS, find_header, header_score
 from fedpm_client.logs.files import MAX_FIELD_CHARACTERS, LogFile
 from fedpm_client.logs.names import quoted
 from fedpm_client.logs.rows import Table
+from fedpm_client.logs.spellings import shapes
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
 
@@ -38,14 +38,13 @@ def read_delimited(file: LogFile, builder: LogBuilder) -> None:
         }
         builder.note(rows.count - 1, "row", "above the header: skipped")
         table = Table(header, builder)
-        for first_row, cells in rows.blocks(header, table.needed):
+        for first_row, cells in rows.blocks(len(header), table.needed):
+            if rows.unterminated and table.ends_with_time and _last_is_clipped(cells[-1]):
+                raise rows.cut_short(cells[-1][-1])
             table.add(cells, first_row)
-        builder.note(
-            rows.short, "row", "with fewer fields than the header: the rest taken as empty"
-        )
-        builder.note(
-            rows.unterminated, "last row", "with no line end: check that the file is whole"
-        )
+    builder.note(rows.short, "row", "with fewer fields than the header: the rest taken as empty")
+    if rows.unterminated and table.needed[-1] == len(header) - 1:
+        builder.note(1, "row", "with no line break, at the end: check that the file is whole")
 
 
 def read_small_table(file: LogFile) -> list[list[str]]:
@@ -92,25 +91,31 @@ class _Rows:
         self._pending = "".join(rest)
         return header
 
-    def blocks(
-        self, header: Sequence[str], needed: list[int]
-    ) -> Iterator[tuple[int, list[pl.Series]]]:
+    def blocks(self, width: int, needed: list[int]) -> Iterator[tuple[int, list[pl.Series]]]:
         """The number of each block's first row, and its `needed` columns."""
-        separator = re.escape(self.separator).replace("\\\t", "\t")
-        field = rf'(?:"(?:[^"\x00]|"")*"|(?:[^"\n\x00{separator}]*))'
-        regular = rf"\A(?:(?:{field}(?:{separator}{field}){{{len(header) - 1}}})?\n)*\z"
-        schema = {str(place): pl.String for place in range(len(header))}
+        separator = f"\\x{ord(self.separator):02x}"
+        field = rf'(?:"(?:[^"\x00]|"")*"|[^"\n\x00{separator}]*)'
+        row = f"(?:{field}(?:{separator}{field}){{{width - 1}}})?"
+        regular = rf"\A(?:{row}\n)*{row}\z"
+        schema = {str(place): pl.String for place in range(width)}
         while block := self._pending + self._text.read(BLOCK_CHARACTERS) + next(self.lines(), ""):
             self._pending, first_row = "", self.count + 1
-            if len(header) <= _WIDEST_REGULAR and pl.Series([block]).str.contains(regular).item():
+            self.unterminated = not block.endswith("\n")
+            if width <= _WIDEST_REGULAR and pl.Series([block]).str.contains(regular).item():
                 # The leading header keeps polars from skipping empty rows at the start.
                 data = f"{self.separator.join(schema)}\n{block}".encode()
                 frame = pl.read_csv(data, separator=self.separator, schema=schema, columns=needed)
                 self.count += len(frame)
             else:
-                rows = [[row[n] for n in needed] for row in self._irregular(block, len(header))]
+                rows = [[row[n] for n in needed] for row in self._irregular(block, width)]
                 frame = pl.DataFrame(rows, {str(n): pl.String for n in needed}, orient="row")
             yield first_row, frame.get_columns()
+
+    def cut_short(self, text: str) -> InputError:
+        return InputError(
+            f"{self._source} is cut short: row {self.count} stops at {quoted(text)}. Export it "
+            "again. If the row is whole, end it with a line break."
+        )
 
     def _irregular(self, block: str, width: int) -> Iterator[list[str]]:
         if "\0" in block:
@@ -119,18 +124,16 @@ class _Rows:
         # A quoted field may go on past the block.
         for row in self._parse(chain(lines, self.lines())):
             last = lines.tell() == len(block)
-            self.unterminated = last and not block.endswith("\n")
-            filled = any(map(str.strip, row))
-            if any(map(str.strip, row[width:])) or (
-                self.unterminated and filled and len(row) < width
-            ):
-                cause = "Put quotes around fields that hold the separator."
+            if any(map(str.strip, row[width:])):
                 raise InputError(
                     f"{self._source}, row {self.count} has {len(row)} fields and the header has "
                     f"{width}: {quoted(self.separator.join(row))}. "
-                    + (cause if len(row) > width else "The file is cut short. Export it again.")
+                    "Put quotes around fields that hold the separator."
                 )
-            self.short += filled and len(row) < width
+            if len(row) < width and any(map(str.strip, row)):
+                if last and self.unterminated:
+                    raise self.cut_short(self.separator.join(row))
+                self.short += 1
             yield row + [""] * (width - len(row))
             if last:
                 return
@@ -154,6 +157,13 @@ class _Rows:
             f"{self._source} is damaged, or is not a log that fedpm reads: XES, CSV, Parquet or "
             "xlsx. If it is text in an unusual encoding, name that with --encoding."
         )
+
+
+def _last_is_clipped(times: pl.Series) -> bool:
+    """Whether the last time stops short of all the others, as 09:30 does of 09:30:15."""
+    found = shapes(times.fill_null("").str.strip_chars())
+    last, others = found[-1], found[:-1].filter(found[:-1] != "")
+    return bool(last and len(others) and (others.str.starts_with(last) & (others != last)).all())
 
 
 def _hint(line: str) -> bool:

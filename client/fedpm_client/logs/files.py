@@ -3,7 +3,6 @@
 import gzip
 import io
 import lzma
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -24,6 +23,12 @@ ALWAYS_ALLOWED_BYTES = 256 * 2**20
 MAX_FIELD_CHARACTERS = 2**20
 BLOCK_BYTES = 2**20
 
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030"),
+)
+"""Those that exports use. Among all that exist, a few accents are too little to choose by."""
+
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin"}
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
@@ -38,7 +43,7 @@ class LogFile:
         self.packing = ""
         self.is_workbook = False
         self._member = ""
-        with self._explaining():
+        with self.explaining():
             if path.exists() and not path.is_file():
                 raise InputError(f"{path} is not a file. Give the path of a log.")
             allowed = max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * path.stat().st_size)
@@ -56,7 +61,7 @@ class LogFile:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        with self._explaining(), ExitStack() as stack:
+        with self.explaining(), ExitStack() as stack:
             content: IO[bytes] | gzip.GzipFile = stack.enter_context(self.path.open("rb"))
             if self.packing == "gzip":
                 content = stack.enter_context(gzip.GzipFile(fileobj=content))
@@ -81,17 +86,15 @@ class LogFile:
                 ) from None
 
     def detect_encoding(self) -> str:
-        """Judged from the first line that is not plain ASCII, since only those tell."""
+        """Judged from the lines that are not plain ASCII, wherever they are: only those tell."""
         import chardet
 
-        sample = self.head
         with self.open() as content:
-            while block := content.read(BLOCK_BYTES) + content.readline(BLOCK_BYTES):
-                if not block.isascii() and (telling := re.search(rb"[\x80-\xff]", block)):
-                    start = block.rfind(b"\n", 0, telling.start()) + 1
-                    sample = block[start : start + _SAMPLE_BYTES]
-                    break
-        return (chardet.detect(sample)["encoding"] or "utf-8").lower()
+            blocks = iter(lambda: content.read(BLOCK_BYTES) + content.readline(BLOCK_BYTES), b"")
+            block = next((block for block in blocks if not block.isascii()), b"")
+        telling = b"\n".join([line for line in block.splitlines() if not line.isascii()][:200])
+        found = chardet.detect(telling or self.head, include_encodings=ENCODINGS)
+        return (found["encoding"] or "utf-8").lower()
 
     def check_size(self, unpacked: int) -> None:
         if unpacked > self._limit:
@@ -105,6 +108,8 @@ class LogFile:
             entries = archive.infolist()
         self.check_size(sum(entry.file_size for entry in entries))
         names = [entry.filename for entry in entries if not entry.is_dir()]
+        if any(entry.flag_bits & 1 for entry in entries):
+            raise InputError(f"{self.path} needs a password. Unpack it first.")
         self.is_workbook = bool(_WORKBOOK_PARTS.intersection(names))
         if self.is_workbook:
             return
@@ -114,11 +119,9 @@ class LogFile:
             held = listed(logs) or "no file"
             raise InputError(f"{self.path} must hold one log, and holds {held}. Unpack it first.")
         self.packing, self._member = "zip", logs[0]
-        if any(entry.flag_bits & 1 for entry in entries):
-            raise InputError(f"{self.path} needs a password. Unpack it first.")
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def explaining(self) -> Iterator[None]:
         damage = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile)
         try:
             yield

@@ -28,6 +28,10 @@ class Table:
         """The columns to read. With no times found, all are searched for some."""
         return list(range(len(self._columns.header))) if self._seems_untimed else self._columns.used
 
+    @property
+    def ends_with_time(self) -> bool:
+        return len(self._columns.header) - 1 in self._columns.places.get("timestamp", ())
+
     def add(self, cells: Sequence[pl.Series], first_row: int) -> None:
         """`cells` has a series for each of the `needed` columns."""
         by_place = dict(zip(self.needed, cells, strict=True))

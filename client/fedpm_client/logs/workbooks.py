@@ -1,5 +1,8 @@
 """Excel workbooks."""
 
+import re
+import zipfile
+
 import polars as pl
 
 from fedpm_client.logs.building import LogBuilder
@@ -9,6 +12,9 @@ from fedpm_client.logs.frames import add_in_batches
 from fedpm_client.logs.names import folded, listed, quoted
 from fedpm_client.logs.rows import Table
 from fedpm_shared.errors import InputError
+
+MAX_CELLS = 50_000_000
+_EXTENT = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 
 
 def read_workbook(file: LogFile, builder: LogBuilder) -> None:
@@ -35,6 +41,7 @@ def read_sheets(file: LogFile, only: str | None = None) -> dict[str, pl.DataFram
     """The cells of each sheet that has any, as text."""
     import fastexcel
 
+    _check_extent(file)
     try:
         workbook = fastexcel.read_excel(file.path.read_bytes())
         names = [n for n in workbook.sheet_names if only is None or folded(n) == folded(only)]
@@ -55,3 +62,20 @@ def read_sheets(file: LogFile, only: str | None = None) -> dict[str, pl.DataFram
     if not filled:
         raise InputError(f"{file.path} is empty: it has no events.")
     return filled
+
+
+def _check_extent(file: LogFile) -> None:
+    """A sheet is loaded as a full grid, so one stray cell in a far corner would fill the memory."""
+    if not zipfile.is_zipfile(file.path):
+        return
+    with file.explaining(), zipfile.ZipFile(file.path) as archive:
+        for name in archive.namelist():
+            with archive.open(name) as part:
+                extent = _EXTENT.search(part.read(4096))
+            if extent:
+                columns = sum(26**n * (letter - 64) for n, letter in enumerate(extent[1][::-1]))
+                if columns * int(extent[2]) > MAX_CELLS:
+                    raise InputError(
+                        f"{file.path} reaches to cell {(extent[1] + extent[2]).decode()}, over the "
+                        f"limit of {MAX_CELLS:,} cells. Delete stray cells, or save it as CSV."
+                    )

@@ -1,0 +1,33 @@
+"""`fedpm inspect`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fedpm.cli.console import show
+from fedpm.cli.options import new_app, with_settings
+from fedpm_shared.settings.inspection import InspectSettings
+from fedpm_shared.settings.reading import ReadOptions
+
+app = new_app()
+
+
+@app.command(no_args_is_help=True)
+@with_settings
+def inspect(
+    log: Annotated[Path, typer.Argument(help="An XES, CSV, Parquet or xlsx file, packed or not.")],
+    options: ReadOptions,
+    settings: InspectSettings,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
+) -> None:
+    """Show what a log holds, how it was read, and what a site's policy would hold back."""
+    from fedpm.inspection import summarize
+    from fedpm_client.logs.reading import read_log
+
+    found = summarize(read_log(log, options, settings.attributes()), settings)
+    if as_json:
+        print(json.dumps(found.to_dict(), indent=2))
+    else:
+        show(found)

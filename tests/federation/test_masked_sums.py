@@ -171,8 +171,14 @@ def stopped_before(phase, rig):
 
 @pytest.mark.parametrize(
     ("min_sites", "survivors", "refusal"),
-    [(2, "ab", Rule.MIN_SITES), (4, "abc", Rule.MIN_SITES), (2, "bcd", Rule.PROTOCOL)]
-    + [(2, "aaa", Rule.MIN_SITES), (2, "abxy", Rule.PROTOCOL), (3, "abc", "")],
+    [
+        (2, "ab", Rule.MIN_SITES),
+        (4, "abc", Rule.MIN_SITES),
+        (2, "bcd", Rule.PROTOCOL),
+        (2, "aaa", Rule.MIN_SITES),
+        (2, "abxy", Rule.PROTOCOL),
+        (3, "abc", ""),
+    ],
 )
 def test_unmasking_needs_a_majority_and_the_policys_minimum(min_sites, survivors, refusal):
     rig = adding_rig(min_sites_discover=min_sites)

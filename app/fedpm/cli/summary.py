@@ -1,5 +1,6 @@
 """The few lines that a command prints about a finished job."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from fedpm.cli.console import show, show_table
@@ -50,10 +51,14 @@ def _show_training(result: TrainResult) -> None:
         "Each site alone": metrics.alone,
         "Pooled": metrics.pooled,
     }
+    show_scores(scores)
+    show(f"Did joining help? {verdict_of(result).answer}")
+
+
+def show_scores(scores: Mapping[str, Scores | None]) -> None:
     headers = ("On held-out cases", "Next activity", "Next time, error", "Time left, error")
     if rows := [(name, *_figures(score)) for name, score in scores.items() if score is not None]:
         show_table(headers, rows, numeric=headers[1:])
-    show(f"Did joining help? {verdict_of(result).answer}")
 
 
 def _figures(scores: Scores) -> tuple[str, ...]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from typing import NoReturn
 
 from fedpm.simulation.grid import LocalGrid
 from fedpm_client.logs.raw import RawLog
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.runtime.app import client_app
-from fedpm_client.runtime.site import Site
+from fedpm_client.runtime.site import Site, raise_fault
 from fedpm_client.runtime.source import LoadedLog
 from fedpm_server.app import run_job
 from fedpm_server.job import Job
@@ -62,13 +61,9 @@ def simulated_site(name: str, log: RawLog, settings: AnySettings) -> Site:
         identity=new_identity(),
         store=Store(),
         record=lambda _: None,
-        on_fault=_raise,
+        on_fault=raise_fault,
     )
 
 
 def app_of(site: Site) -> ClientApp:
     return client_app(lambda _: site)
-
-
-def _raise(error: Exception) -> NoReturn:
-    raise error

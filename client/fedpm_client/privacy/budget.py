@@ -21,12 +21,14 @@ class Budget:
 
     def charge(self, job: str, cost: tuple[float, float], policy: Policy) -> None:
         """Write down a whole job's cost, once, or raise RefusalError. Nothing is refunded."""
-        if self._charges.get(job) is not None:
-            return
+        if self._charges.get(job) is None:
+            self.check(cost, policy)
+            self._charges.put(job, json.dumps(cost).encode())
+
+    def check(self, cost: tuple[float, float], policy: Policy) -> None:
         epsilon, delta = self.spent()
         if (
             epsilon + cost[0] > policy.epsilon_budget * _ROUNDING
             or delta + cost[1] > policy.delta_budget * _ROUNDING
         ):
             raise RefusalError(Rule.BUDGET)
-        self._charges.put(job, json.dumps(cost).encode())

@@ -6,6 +6,7 @@ import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NoReturn
 
 from fedpm_client.logs.preparing import prepare
 from fedpm_client.privacy import gate
@@ -37,6 +38,11 @@ _STEP = re.compile(r"[a-z0-9][a-z0-9/_-]{0,63}")
 def log_fault(error: Exception) -> None:
     """Tell the site's own administrator what the coordinator must not learn."""
     logger.error("%s", error, exc_info=None if isinstance(error, InputError) else error)
+
+
+def raise_fault(error: Exception) -> NoReturn:
+    """For a site whose log belongs to the caller."""
+    raise error
 
 
 @dataclass

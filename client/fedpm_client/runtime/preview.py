@@ -1,0 +1,53 @@
+"""What a job would release, found by putting its questions to a copy of the site that keeps no
+record and sends nothing."""
+
+from dataclasses import dataclass, replace
+
+from google.protobuf.message import Message as Proto
+
+from fedpm_client.privacy.audit import AuditEntry
+from fedpm_client.privacy.budget import Budget
+from fedpm_client.runtime.site import Site, raise_fault
+from fedpm_shared.settings.kinds import AnySettings
+from fedpm_shared.store import Store
+from fedpm_shared.wire.discovery_pb2 import Discover, Release
+from fedpm_shared.wire.envelope import PROTOCOL, ProtoT, pack, unpack
+from fedpm_shared.wire.federation_pb2 import Agreement, Introduction, Join, Member, Reply, Request
+from fedpm_shared.wire.rules import RefusalError, Rule
+
+_JOB = "preview"
+
+
+@dataclass(frozen=True)
+class Preview:
+    introduction: Introduction
+    release: Release | None
+    """Only discovery releases an automaton."""
+    held_back: dict[str, int]
+
+
+def preview(site: Site, settings: AnySettings) -> Preview:
+    """Raises RefusalError if the site would refuse the job. The other sites' names are not known
+    yet, so the site's own stand in for the shared vocabulary."""
+    policy = site.policy().model_copy(update={"approve_jobs": False})
+    if (cost := settings.privacy_cost()) is not None:
+        Budget(site.store).check(cost, policy)
+    entries: list[AuditEntry] = []
+    copy = replace(
+        site, policy=lambda: policy, store=Store(), record=entries.append, on_fault=raise_fault
+    )
+    request = Request(protocol=PROTOCOL, job=_JOB, step=_JOB, settings=settings.model_dump_json())
+
+    def ask(question: Proto, kind: type[ProtoT]) -> ProtoT:
+        request.question.CopyFrom(pack(question))
+        reply = Reply.FromString(copy.respond(request.SerializeToString()))
+        if reply.refusal:
+            raise RefusalError(Rule(reply.refusal))
+        return unpack(kind, reply.answer)
+
+    introduction, release = ask(Join(), Introduction), None
+    if settings.kind == "discover":
+        member = Member(name=site.name, identity=introduction.identity)
+        request.agreement.CopyFrom(Agreement(vocabulary=introduction.activities, members=[member]))
+        release = ask(Discover(), Release)
+    return Preview(introduction, release, entries[-1].held_back)

@@ -46,7 +46,6 @@ def automaton(traces, memory=1):
 
 
 random_traces = st.lists(st.lists(st.sampled_from("abcd"), max_size=6), min_size=1, max_size=12)
-random_automata = st.builds(automaton, random_traces, st.integers(0, 2))
 
 
 def record(names, sites):

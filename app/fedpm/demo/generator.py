@@ -10,9 +10,9 @@ from fedpm.demo.purchasing import Habits, purchase
 
 # Each site's share of all cases, and its habits.
 _SITES = {
-    "factory": (0.5, Habits(0.10, 0.45, 0.15, 0.12, 0.10, 0.18, pace=1.0)),
-    "office": (0.3, Habits(0.45, 0.15, 0.20, 0.15, 0.55, 0.05, pace=0.8)),
-    "warehouse": (0.2, Habits(0.15, 0.20, 0.42, 0.45, 0.25, 0.10, pace=1.3)),
+    "factory": (0.5, Habits(0.10, 0.42, 0.15, 0.15, 0.10, 0.18, pace=1.0)),
+    "office": (0.3, Habits(0.45, 0.25, 0.20, 0.15, 0.40, 0.05, pace=0.9)),
+    "warehouse": (0.2, Habits(0.15, 0.25, 0.38, 0.38, 0.20, 0.10, pace=1.1)),
 }
 _FIRST_MONDAY = datetime(2024, 1, 8, 8, tzinfo=UTC)
 _HOURS_A_DAY = 9

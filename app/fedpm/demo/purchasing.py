@@ -1,7 +1,7 @@
 """One purchase, from requisition to payment.
 
 What happens next depends on more than the last step, so a directly-follows graph misses much:
-quoted orders need approval, changed prices get invoices blocked, a requisition that is sent back
+a quoted order's payment needs approval, changed prices get invoices blocked, a requisition that is sent back
 twice is mostly rejected, and goods and invoice each arrive once, in either order.
 """
 
@@ -48,8 +48,6 @@ def purchase(habits: Habits, random: Random) -> Iterator[Step]:
     if quoted:
         yield Step("Request quotes", "buyer", 5)
     yield Step("Create order", "buyer", 36 if quoted else 4)
-    if quoted:
-        yield Step("Approve order", "manager", 9)
     yield Step("Send order", "buyer", 1.5)
     price_changed = not quoted and random.random() < habits.price_changed
     if price_changed:
@@ -66,13 +64,15 @@ def purchase(habits: Habits, random: Random) -> Iterator[Step]:
         yield Step("Receive goods", "storekeeper", 55)
     if not invoice_first:
         yield invoice
-    yield from _settle(price_changed or returned, random)
+    yield from _settle(quoted, price_changed or returned, random)
 
 
-def _settle(disputed: bool, random: Random) -> Iterator[Step]:
+def _settle(quoted: bool, disputed: bool, random: Random) -> Iterator[Step]:
     yield Step("Match invoice", "accountant", 6)
-    blocked = random.random() < (0.85 if disputed else 0.03)
+    blocked = random.random() < (0.9 if disputed else 0.02)
     if blocked:
         yield Step("Block invoice", "accountant", 0.5)
         yield Step("Release invoice", "manager", 48)
+    if quoted:
+        yield Step("Approve payment", "manager", 18)
     yield Step("Pay invoice", "accountant", 12 if blocked else 64)

@@ -11,7 +11,7 @@ from importlib.resources import files
 from string import Template
 from typing import Any, Literal
 
-from fedpm.maps.process_map import ProcessMap
+from fedpm.maps.process_map import END, ProcessMap
 from fedpm.maps.wording import count, duration, printable
 
 View = Literal["frequency", "time"]
@@ -25,7 +25,7 @@ def to_dot(process_map: ProcessMap, view: View = "frequency") -> str:
     if len(process_map.arcs) > LOOK["crowded"]["arcs"]:
         lines.append(LOOK["crowded"]["graph"])
     if process_map.caption:
-        lines.append(f'graph [fontname=Helvetica, fontsize=11, label="{process_map.caption}"]')
+        lines.append(f'graph [fontname=Arial, fontsize=11, label="{process_map.caption}"]')
     return "\n".join([*lines, *_nodes(process_map, view), *_arcs(process_map, view), "}\n"])
 
 
@@ -53,6 +53,7 @@ def _arcs(process_map: ProcessMap, view: View) -> list[str]:
     most = max((arc.frequency for arc in process_map.arcs), default=0)
     longest = max((arc.wait or 0 for arc in process_map.arcs), default=0)
     labelled = len(process_map.arcs) <= LOOK["labelled_arcs"]
+    main_ending = max(arc.frequency for arc in process_map.arcs if arc.target == END)
     statements = []
     for number, arc in enumerate(process_map.arcs):
         weight = _step(arc.frequency, most)
@@ -60,13 +61,18 @@ def _arcs(process_map: ProcessMap, view: View) -> list[str]:
         if view == "time":
             shade = _step(arc.wait or 0, longest)
             text = " " if arc.wait is None else duration(arc.wait)
+        target = f"n{arc.target}"
+        # A rare ending gets a small mark of its own, and no long arc across the map.
+        if arc.target == END and arc.frequency < LOOK["stop"]["below"] * main_ending:
+            target = f"e{number}"
+            statements.append(Template(LOOK["stop"]["node"]).substitute(id=number))
         caption = Template(LOOK["arc_label"]).substitute(text=html.escape(text))
         statements.append(
             Template(LOOK["arc"]).substitute(
                 LOOK["weights"][weight] | LOOK[view][shade],
                 id=number,
                 source=arc.source,
-                target=arc.target,
+                target=target,
                 style="solid",
                 label=caption if labelled else "",
             )

@@ -1,30 +1,40 @@
 """A map as SVG and as PNG."""
 
-import html
 import re
+from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
 from fedpm.maps.dot import View, to_dot
 from fedpm.maps.layout import EXPORT_SECONDS, lay_out
 from fedpm.maps.process_map import ProcessMap
 from fedpm.maps.wording import printable
 
-_SCAFFOLDING = re.compile(r"<!--.*?-->\n|<title>(?:n(\d+)|[^<]*)</title>\n", re.DOTALL)
-
 
 def to_svg(
     process_map: ProcessMap, view: View = "frequency", seconds: float = EXPORT_SECONDS
 ) -> str:
     """An `<svg>` element. Node i has the id `n<i>`, and arc i has `a<i>`."""
-
-    def tooltip(found: re.Match[str]) -> str:
-        name = process_map.nodes[int(found[1])].activity if found[1] else ""
-        return f"<title>{html.escape(printable(name))}</title>\n" if name else ""
-
-    drawing = lay_out(to_dot(process_map, view), "svg", seconds).decode()
-    return _SCAFFOLDING.sub(tooltip, drawing[drawing.index("<svg") :])
+    svg = fromstring(lay_out(to_dot(process_map, view), "svg", seconds))
+    for element in svg.iter():
+        namespace, _, element.tag = element.tag[1:].partition("}")
+    svg.set("xmlns", namespace)
+    names = {f"n{number}": node.activity for number, node in enumerate(process_map.nodes)}
+    for group in svg.iter("g"):
+        group[:] = [part for part in group if part.tag != "title"]
+        if name := names.get(group.get("id", "")):
+            _centre_text(group)
+            SubElement(group, "title").text = printable(name)
+    return tostring(svg, encoding="unicode")
 
 
 def to_png(process_map: ProcessMap, view: View = "frequency") -> bytes:
     """At twice the screen's resolution, and at most 8,640 pixels a side."""
     sharp = to_dot(process_map, view).replace("{", "{\ngraph [dpi=144, size=60]", 1)
     return lay_out(sharp, "png")
+
+
+def _centre_text(box: Element) -> None:
+    """Graphviz places text by the fonts of this machine, which the reader's may not have."""
+    outline = box.findall("path")[0].attrib["d"]
+    xs = [float(x) for x in re.findall(r"([-\d.]+),", outline)]
+    for text in box.iter("text"):
+        text.attrib |= {"text-anchor": "middle", "x": f"{(min(xs) + max(xs)) / 2:.1f}"}

@@ -37,7 +37,7 @@ function scale(axis) {
   if (axis.scale === "category") return { ...settings, offset: true };
   const ticks = { maxTicksLimit: 7, maxRotation: 0, callback: (value) => format(value) };
   if (axis.scale === "logarithmic") {
-    const round = (tick) => /^[13]0*$/.test(tick.value);
+    const round = (tick) => /^[125]0*$/.test(tick.value);
     return { ...settings, ticks, afterBuildTicks: (built) => (built.ticks = built.ticks.filter(round)) };
   }
   return { ...settings, ticks: axis.whole ? { ...ticks, precision: 0 } : ticks };

@@ -45,7 +45,7 @@ function showDetails(map, part, pointer) {
   tooltip.hidden = !part;
   if (!part) return;
   const id = Number(part.id.slice(1));
-  const isNode = part.classList.contains("node");
+  const isNode = part.id.startsWith("n");
   tooltip.replaceChildren(...(isNode ? describeNode(map, nodeOf(map, id)) : describeArc(map, map.arcs[id])));
   const box = part.getBoundingClientRect();
   const [x, y] = [pointer?.clientX ?? box.right, pointer?.clientY ?? box.bottom];
@@ -62,7 +62,7 @@ function mark(svg, name, ids) {
   for (const part of svg.querySelectorAll(".node, .edge")) part.classList.toggle(name, wanted.has(part.id));
 }
 
-const partsOf = (arcs) => arcs.flatMap((arc) => [`a${arc.id}`, `n${arc.source}`, `n${arc.target}`]);
+const partsOf = (arcs) => arcs.flatMap((arc) => [`a${arc.id}`, `e${arc.id}`, `n${arc.source}`, `n${arc.target}`]);
 
 /** Thin arcs are hard to point at, so each gets a wide, invisible twin. */
 function widenArcs(svg) {

@@ -18,9 +18,13 @@ function toDot(map) {
   const nodes = map.nodes.map((node) =>
     fill(look[node.kind], { ...shade, id: node.id, name: data.labels[node.activity], text: text(node) }),
   );
+  const mainEnding = Math.max(...map.arcs.map((arc) => (arc.target === END ? arc.frequency : 0)));
+  const stopsShort = (arc) => arc.target === END && arc.frequency < look.stop.below * mainEnding;
+  const stops = map.arcs.filter(stopsShort).map((arc) => fill(look.stop.node, arc));
   const arcs = map.arcs.map((arc) =>
     fill(look.arc, {
       ...arc,
+      target: stopsShort(arc) ? `e${arc.id}` : `n${arc.target}`,
       ...shade,
       ...look.weights[weight(arc)],
       style: arc.skips > arc.frequency / 2 ? "dashed" : "solid",
@@ -28,7 +32,7 @@ function toDot(map) {
     }),
   );
   const effort = map.arcs.length > look.crowded.arcs ? look.crowded.graph : "";
-  return ["digraph map {", look.graph, effort, ...nodes, ...arcs, "}"].join("\n");
+  return ["digraph map {", look.graph, effort, ...nodes, ...stops, ...arcs, "}"].join("\n");
 }
 
 /** Changes colours and figures in place, so that the layout stays as it is. */

@@ -92,7 +92,7 @@ function visitMatch(step) {
 function point(event) {
   if (!shown) return;
   const part = event.type === "pointerleave" ? null : event.target.closest(".node, .edge");
-  const touches = (arc) => [`a${arc.id}`, `n${arc.source}`, `n${arc.target}`].includes(part?.id);
+  const touches = (arc) => partsOf([arc]).includes(part?.id);
   mark(shown.svg, "near", partsOf(shown.map.arcs.filter(touches)));
   showDetails(shown.map, part, event);
 }
@@ -114,28 +114,31 @@ function download() {
   Object.assign(element("a"), { href: URL.createObjectURL(file), download: "map.svg" }).click();
 }
 
-control("detail").oninput = () => chooseModel(control("detail").valueAsNumber);
-control("back").onclick = () => chooseModel(data.selected);
-control("activities").oninput = redraw;
-control("views").onchange = () => shown && paint(shown.svg, shown.map, view());
-control("zoom-in").onclick = () => viewport.zoom(ZOOM_STEP);
-control("zoom-out").onclick = () => viewport.zoom(1 / ZOOM_STEP);
-control("fit").onclick = () => viewport.fit();
-control("download").onclick = download;
-control("search").oninput = () => {
+function showFirstMatch() {
   match = -1;
   const [first] = search();
-  const part = first && control("search").value && shown.svg.getElementById(`n${first.id}`);
-  if (part) part.scrollIntoView({ block: "nearest", inline: "center" });
-};
-control("search").onkeydown = (event) => event.key === "Enter" && visitMatch(event.shiftKey ? -1 : 1);
-document.onkeydown = (event) => event.key === "Escape" && search();
-frame.onpointermove = frame.onpointerdown = point;
-frame.onpointerleave = (event) => event.pointerType === "mouse" && point(event);
-frame.onclick = () => shown && mark(shown.svg, "path", []);
-document.querySelectorAll("[data-path]").forEach((button) => {
-  button.onclick = () => showPath(data.paths[button.dataset.path]);
-});
+  if (!first || !control("search").value) return;
+  shown.svg.getElementById(`n${first.id}`).scrollIntoView({ block: "nearest", inline: "center" });
+}
+
+const on = (id, type, listener) => control(id).addEventListener(type, listener);
+
+on("detail", "input", () => chooseModel(control("detail").valueAsNumber));
+on("back", "click", () => chooseModel(data.selected));
+on("activities", "input", redraw);
+on("views", "change", () => shown && paint(shown.svg, shown.map, view()));
+on("zoom-in", "click", () => viewport.zoom(ZOOM_STEP));
+on("zoom-out", "click", () => viewport.zoom(1 / ZOOM_STEP));
+on("fit", "click", () => viewport.fit());
+on("download", "click", download);
+on("search", "input", showFirstMatch);
+on("search", "keydown", (event) => event.key === "Enter" && visitMatch(event.shiftKey ? -1 : 1));
+on("explorer", "keydown", (event) => event.key === "Escape" && search());
+on("map", "pointermove", point);
+on("map", "pointerdown", point);
+on("map", "pointerleave", (event) => event.pointerType === "mouse" && point(event));
+on("map", "click", () => shown && mark(shown.svg, "path", []));
+on("paths", "click", ({ target }) => target.dataset.path && showPath(data.paths[target.dataset.path]));
 charts.front.options.onClick = (event) => {
   const distance = (model) => Math.abs(charts.front.scales.x.getPixelForValue(model.size) - event.x);
   chooseModel(data.models.indexOf(data.models.reduce((a, b) => (distance(b) < distance(a) ? b : a))));

@@ -1,8 +1,8 @@
 """One purchase, from requisition to payment.
 
 What happens next depends on more than the last step, so a directly-follows graph misses much:
-a quoted order's payment needs approval, changed prices get invoices blocked, a requisition that is sent back
-twice is mostly rejected, and goods and invoice each arrive once, in either order.
+a quoted order's payment needs approval, changed prices get invoices blocked, a requisition that
+is sent back twice is mostly rejected, and goods and invoice arrive in either order.
 """
 
 from collections.abc import Iterator

@@ -31,8 +31,8 @@ function toDot(map) {
       label: map.arcs.length <= look.labelled_arcs ? fill(look.arc_label, { text: text(arc) }) : "",
     }),
   );
-  const effort = map.arcs.length > look.crowded.arcs ? look.crowded.graph : "";
-  return ["digraph map {", look.graph, effort, ...nodes, ...stops, ...arcs, "}"].join("\n");
+  const shortcuts = look.shortcuts.filter((cut) => map.arcs.length > cut.above_arcs).map((cut) => cut.graph);
+  return ["digraph map {", look.graph, ...shortcuts, ...nodes, ...stops, ...arcs, "}"].join("\n");
 }
 
 /** Changes colours and figures in place, so that the layout stays as it is. */

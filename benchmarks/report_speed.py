@@ -9,9 +9,10 @@ import fedpm
 from benchmarks.harness import Table, public_log, timed
 
 _METHOD = """
-`fedpm simulate discover` with default settings, as a command with a warm numba cache. The report's time is that of
-importing its code and rendering `report.html` and `map.svg` from the job's result, in a fresh process; the job's time is
-the rest of the command. Wall seconds, the least of two runs.
+`fedpm simulate discover` with default settings, as a command with a warm numba cache. The report's
+time is that of importing its code and rendering `report.html` and `map.svg` from the job's result,
+in a fresh process; the job's time is the rest of the command.
+Wall seconds, the least of two runs.
 """
 # What a job has imported by the time that it renders.
 _RENDER = """

@@ -75,4 +75,4 @@ def _settle(quoted: bool, disputed: bool, random: Random) -> Iterator[Step]:
         yield Step("Release invoice", "manager", 48)
     if quoted:
         yield Step("Approve payment", "manager", 18)
-    yield Step("Pay invoice", "accountant", 12 if blocked else 64)
+    yield Step("Pay invoice", "accountant", 12 if blocked else 130 if quoted else 45)

@@ -26,7 +26,7 @@ def to_pnml(dffa: Dffa) -> bytes:
     for step, chance in enumerate(chances):
         source, target = f"p{dffa.sources[step]}", f"p{dffa.targets[step]}"
         _transition(page, f"t{step}", dffa.activities[dffa.labels[step]], source, target, chance)
-    for state in dffa.stops.nonzero()[0]:
+    for state in dffa.stops.nonzero()[0].tolist():
         chance = dffa.stops[state] / visits[state]
         _transition(page, f"stop{state}", None, f"p{state}", "sink", chance)
     marking = SubElement(SubElement(net, "finalmarkings"), "marking")

@@ -22,7 +22,6 @@ class Comparison:
 @dataclass(frozen=True)
 class Verdict:
     answer: str
-    rival: str = ""
     comparisons: tuple[Comparison, ...] = ()
 
 
@@ -45,7 +44,7 @@ def verdict_of(result: TrainResult) -> Verdict:
     answer = _answer(comparisons, rival)
     if len(result.participants) == 1:
         answer = "Only one site took part, so there was nobody to join."
-    return Verdict(answer, rival, comparisons)
+    return Verdict(answer, comparisons)
 
 
 def _compare(together: Scores, apart: Scores) -> tuple[Comparison, ...]:

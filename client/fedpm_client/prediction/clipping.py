@@ -16,7 +16,7 @@ from fedpm_client.prediction.examples import Examples
 from fedpm_client.prediction.training import summed_loss
 from fedpm_shared.prediction.architecture import Architecture
 from fedpm_shared.prediction.network import Network
-from fedpm_shared.prediction.recurrence import Floats, Indices, previous_states, recur
+from fedpm_shared.prediction.recurrence import Floats, Indices, multiply, previous_states, recur
 
 
 def clipped_gradient(
@@ -68,12 +68,16 @@ class _RecordingNetwork(Network):
         self.outputs.append(outputs)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
 def _squared_norms(inputs: Floats, by_outputs: Floats, offsets: Indices) -> NDArray[np.float64]:
     """For each case, the squared norm of its gradient in one layer."""
-    squares = np.empty(len(offsets) - 1)
+    squares = np.zeros(len(offsets) - 1)
+    gradient = np.empty((inputs.shape[1], by_outputs.shape[1]), np.float32)
     for case in range(len(squares)):
         first, last = offsets[case], offsets[case + 1]
-        gradient = np.dot(inputs[first:last].T, by_outputs[first:last]).ravel()
-        squares[case] = np.dot(gradient, gradient)
+        multiply(inputs[first:last].T.copy(), by_outputs[first:last], gradient)
+        total = 0.0
+        for value in gradient.ravel():
+            total += np.float64(value) ** 2
+        squares[case] = total
     return squares

@@ -1,11 +1,12 @@
 """A log as the network sees it: for each event, its inputs and what followed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from fedpm_client.logs.log import UNKNOWN, EventLog
@@ -71,10 +72,20 @@ class Examples:
         return self.tokens, self.features, self.targets, self.durations
 
 
-def examples_of(log: EventLog, vocabulary: Sequence[str]) -> Examples:
+def examples_of(
+    log: EventLog, vocabulary: Sequence[str], attributes: Mapping[str, Sequence[str]] | None = None
+) -> Examples:
+    """`attributes` gives the values that the model knows of each. One more token stands for all
+    other values."""
     other, end = len(vocabulary), len(vocabulary) + 1
     codes = log.encode(vocabulary).astype(np.int64)
     codes[codes == UNKNOWN] = other
+    tokens, first = [codes], other + 1
+    for name, known in (attributes or {}).items():
+        places = log.attributes[name].cast(pl.Enum(known), strict=False).to_physical()
+        tokens.append(first + places.cast(pl.Int64).fill_null(len(known)).to_numpy())
+        first += len(known) + 1
+
     last = log.offsets[1:] - 1
     targets = np.roll(codes, -1)
     targets[last] = np.where(log.finished, end, NO_TARGET)
@@ -84,4 +95,5 @@ def examples_of(log: EventLog, vocabulary: Sequence[str]) -> Examples:
     following = np.roll(seconds, -1)
     following[last] = endings
     durations = np.stack([following, np.repeat(endings, log.lengths)], axis=1) - seconds[:, None]
-    return Examples(log.offsets, codes[:, None], event_features(log), targets, durations.clip(0))
+    inputs = np.stack(tokens, axis=1), event_features(log)
+    return Examples(log.offsets, *inputs, targets, durations.clip(0))

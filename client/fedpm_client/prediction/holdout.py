@@ -1,7 +1,7 @@
 """Which of a site's cases train the model, and which score it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -24,8 +24,9 @@ class Cases:
 
 
 def divide(log: EventLog, settings: TrainSettings, min_cases: int) -> Cases:
-    # Under differential privacy, no case may change the side of another.
-    min_cases = min_cases if settings.epsilon is None else 0
+    if settings.epsilon is not None:
+        # No case may change how another is treated: not its side, nor whether it seems open.
+        log, min_cases = replace(log, finished=log.finished | log.finished_is_guess), 0
     rest, test = Holdout(settings.holdout, settings.test_share, settings.seed, min_cases).split(log)
     share = VALIDATION_SHARE if settings.patience else 0
     return Cases(*Holdout("random", share, settings.seed + 1, min_cases).split(rest), test)

@@ -12,12 +12,13 @@ from torch.nn import functional
 
 from fedpm_client.prediction.device import best_device, one_thread
 from fedpm_client.prediction.examples import NO_TARGET, Examples
-from fedpm_client.prediction.features import to_scale
+from fedpm_client.prediction.features import DAY, to_scale
 from fedpm_shared.prediction.architecture import Architecture, Weights
 from fedpm_shared.prediction.network import Network, Outputs
 from fedpm_shared.settings.training import TrainSettings
 
-_TIME_WEIGHT = 0.5
+_REMAINING_WEIGHT = 0.5
+_ONE_DAY = float(to_scale(np.array(DAY)))
 _MOMENTUM, _MEMORY = 0.9, 0.99
 
 Gradient = Callable[[Tensor], Tensor]
@@ -64,8 +65,14 @@ def summed_loss(outputs: Outputs, batch: Examples) -> Tensor:
     if not outputs.times.numel():
         return loss
     actual = torch.from_numpy(to_scale(batch.durations)).to(device)
-    actual = torch.where(actual.isnan(), outputs.times.detach(), actual)
-    return loss + _TIME_WEIGHT * functional.l1_loss(outputs.times, actual, reduction="sum")
+    expected = outputs.times.detach()
+    # Long waits make up most of the error in days. A weight that depends on the prefix alone
+    # gives them more of the network's attention, and leaves the median where it is.
+    weights = (expected - _ONE_DAY).clamp_(-2, 1).exp_()
+    weights[:, 1] = _REMAINING_WEIGHT
+    # The absolute error up to a constant: it has the same gradient, in fewer operations.
+    signs = (expected - actual).nan_to_num_().sign_()
+    return loss + (outputs.times * weights.mul_(signs)).sum()
 
 
 def descend(

@@ -100,7 +100,8 @@ def _notes(settings: TrainSettings, history: History, metrics: Metrics) -> Itera
     if settings.epsilon is not None:
         yield (
             "Under differential privacy the scores carry noise, each held-out case counts once "
-            "whatever its length, and no baseline or time error leaves a site."
+            "whatever its length, and no baseline or time error leaves a site. Every case "
+            "counts as finished, unless its site sets --complete-when."
         )
     if metrics.federated is None:
         yield (

@@ -1,23 +1,30 @@
-"""How much work a round takes, where the settings leave that open."""
+"""How much work a round takes, where the settings leave that open.
+
+It grows more slowly than the logs: a small log needs several passes in small
+batches to give enough steps, and a large one repeats itself.
+"""
 
 import math
 
 from fedpm_shared.results.training import Effort
 from fedpm_shared.settings.training import MOST_CHOSEN_EPOCHS, PRIVATE_EPOCHS, TrainSettings
 
-_TARGETS_FOR_ONE_EPOCH = 12_000
-_BATCH_SIZES = 32, 512
+_TARGETS_FOR_ONE_EPOCH = 10_000
+_SMALLEST_BATCH, _LARGEST_BATCH = 32, 512
 
 
 def choose_effort(settings: TrainSettings, targets_per_site: float) -> Effort:
-    """Work grows with the square root of the logs' size: a small log needs several passes to
-    give enough steps, and a large one repeats itself."""
     if settings.epsilon is not None:
         return Effort(epochs=settings.epochs or PRIVATE_EPOCHS, batch_size=None)
-    epochs = min(math.sqrt(_TARGETS_FOR_ONE_EPOCH / targets_per_site), MOST_CHOSEN_EPOCHS)
-    smallest, largest = _BATCH_SIZES
-    batch_size = min(max(round(4 * math.sqrt(targets_per_site)), smallest), largest)
     return Effort(
-        epochs=settings.epochs or float(f"{epochs:.2g}"),
-        batch_size=settings.batch_size or batch_size,
+        epochs=settings.epochs or epochs_for(targets_per_site),
+        batch_size=settings.batch_size or batch_size_for(targets_per_site),
     )
+
+
+def epochs_for(targets: float) -> float:
+    return min(float(f"{math.cbrt(_TARGETS_FOR_ONE_EPOCH / targets):.2g}"), MOST_CHOSEN_EPOCHS)
+
+
+def batch_size_for(targets: float) -> int:
+    return min(max(round(4 * math.sqrt(targets)), _SMALLEST_BATCH), _LARGEST_BATCH)

@@ -18,6 +18,7 @@ Indices = NDArray[np.int64]
 _kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 _ONE, _HALF, _SATURATED = np.float32([1, 0.5, 6.3])
 _RESET, _UPDATE, _NEW, _CARRIED = range(4)
+_BAND = 16
 
 
 def recur(gates: Tensor, weight: Tensor, bias: Tensor, offsets: Indices) -> Tensor:
@@ -86,6 +87,27 @@ class _Recurrence(torch.autograd.Function):
 
 
 @_kernel
+def multiply(left: Floats, right: Floats, product: Floats) -> None:
+    """A matrix product for few rows, on which BLAS spends most of its time repacking `right`.
+    A band of `right` stays in the cache while every row passes over it."""
+    product[:] = 0
+    banded = len(right) - len(right) % _BAND
+    for first in range(0, banded, _BAND):
+        band = right[first : first + _BAND]
+        for row in range(len(left)):
+            factors, totals = left[row, first : first + _BAND], product[row]
+            for column in range(len(totals)):
+                total = totals[column]
+                for inner in range(_BAND):
+                    total += factors[inner] * band[inner, column]
+                totals[column] = total
+    for inner in range(banded, len(right)):
+        for row in range(len(left)):
+            for column in range(right.shape[1]):
+                product[row, column] += left[row, inner] * right[inner, column]
+
+
+@_kernel
 def _tanh(value: np.float32) -> np.float32:
     """Lambert's continued fraction, within 1e-5. Unlike libm's tanh, it vectorizes."""
     x = min(max(value, -_SATURATED), _SATURATED)
@@ -113,7 +135,7 @@ def _forward(
     product = np.empty((len(starts), 3 * width), np.float32)
     by_gate = product.reshape(len(starts), 3, width)
     for step, cases in enumerate(active):
-        np.dot(state[:cases], weight, product[:cases])
+        multiply(state[:cases], weight, product[:cases])
         for case in range(cases):
             event = starts[case] + step
             given, carried, kept = gates[event], by_gate[case], trail[event]
@@ -175,4 +197,4 @@ def _backward(
                     scale = kept[_RESET, unit] if gate == _NEW else _ONE
                     by_carried[case, gate, unit] = by_given[gate, unit] * scale
                     by_hidden[event, gate, unit] = by_given[gate, unit] * scale
-        np.dot(by_product[:cases], transposed, through_gates[:cases])
+        multiply(by_product[:cases], transposed, through_gates[:cases])

@@ -76,11 +76,11 @@ class TrainSettings(JobSettings):
     """The width of a layer between the GRU and the three heads, or 0 for none."""
     dropout: float = Field(default=0.1, ge=0, le=0.9)
     """The share of each GRU layer's outputs that is dropped in training."""
-    learning_rate: float = Field(default=0.01, gt=0, le=1)
+    learning_rate: float = Field(default=0.015, gt=0, le=1)
     """Adam's learning rate at the sites."""
     anneal: bool = True
     """Lower the learning rate to zero over the rounds."""
-    weight_decay: float = Field(default=0.05, ge=0, le=1)
+    weight_decay: float = Field(default=0.1, ge=0, le=1)
     """Decoupled weight decay, as in AdamW."""
     batch_size: int | None = Field(default=None, ge=1)
     """Events in a batch of whole cases. By default it grows with the logs."""
@@ -136,6 +136,7 @@ class TrainSettings(JobSettings):
             "--patience": self.patience is not None,
             "--holdout time": self.holdout == "time",
             "--batch-size": self.batch_size is not None and self.preset != "paper",
+            **dict.fromkeys(self.cross_case_options(), True),
         }
         if self.epsilon is not None and (used := [name for name, on in unaccounted.items() if on]):
             raise ValueError(f"--epsilon cannot cover {' or '.join(used)}. Leave it out")

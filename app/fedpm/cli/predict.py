@@ -1,0 +1,54 @@
+"""`fedpm predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fedpm.cli.console import say
+from fedpm.cli.options import new_app, with_settings
+from fedpm_shared.errors import InputError
+from fedpm_shared.results.training import MODEL_FILE
+from fedpm_shared.settings.preparation import Preparation
+from fedpm_shared.settings.reading import ReadOptions
+
+app = new_app()
+
+Folder = Annotated[
+    Path, typer.Argument(metavar="DIR", help="The folder of a training job, or of personalize.")
+]
+
+
+@app.command()
+@with_settings
+def predict(
+    folder: Folder,
+    log: Annotated[Path, typer.Argument(help="The event log of the running cases.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="Where to write the table.")],
+    reading: ReadOptions,
+    preparation: Preparation,
+    every_prefix: Annotated[
+        bool, typer.Option("--every-prefix", help="Write a row after each event of each case.")
+    ] = False,
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="Next steps to list.")] = 1,
+) -> None:
+    """Predict what happens next in each case, when, and how long is left.
+
+    Cases that --complete-when calls finished are left out. Events are prepared as they were for
+    training, unless an option says otherwise.
+    """
+    inputs = [path for path in (log, reading.rename, folder, folder / MODEL_FILE) if path]
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"--out would replace {out}, which is an input. Choose another name.")
+
+    from fedpm.prediction.predictor import Predictor
+    from fedpm.tables import write_csv
+
+    typed = reading.model_dump(exclude_unset=True) | preparation.model_dump(exclude_unset=True)
+    table, notes = Predictor.load(folder).predict_with_notes(
+        log, every_prefix=every_prefix, top=top, **typed
+    )
+    write_csv(table, out)
+    for note in notes:
+        say(note)
+    say(f"Wrote {len(table):,} {'prediction' if len(table) == 1 else 'predictions'} to {out}")

@@ -1,0 +1,160 @@
+"""A trained model, ready to predict running cases."""
+
+import warnings
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+import polars as pl
+
+from fedpm_client.logs.log import EventLog
+from fedpm_client.logs.preparing import prepare
+from fedpm_client.logs.reading import read_log
+from fedpm_client.prediction.personalizing import FineTuning, fine_tune
+from fedpm_client.prediction.predicting import caveats, prediction_table
+from fedpm_shared.errors import InputError
+from fedpm_shared.prediction.model import TrainedModel
+from fedpm_shared.results.folder import write_folder
+from fedpm_shared.results.outcome import RESULT_FILE, Outcome
+from fedpm_shared.results.record import Stored
+from fedpm_shared.results.training import MODEL_FILE, Scores, TrainResult
+from fedpm_shared.settings.personalizing import PersonalizeSettings
+from fedpm_shared.settings.preparation import Preparation
+from fedpm_shared.settings.reading import ReadOptions
+
+FIGURES_FILE = "personalization.json"
+
+
+class Predictor:
+    """Wherever a method takes a log, that is a path, a pandas or polars frame or a pm4py log, and
+    its keywords are the options of the command with the same name."""
+
+    def __init__(self, model: TrainedModel) -> None:
+        self.model = model
+
+    @classmethod
+    def from_outcome(cls, outcome: Outcome[TrainResult]) -> Self:
+        return cls(TrainedModel.from_bytes(outcome.models.get(MODEL_FILE, b""), MODEL_FILE))
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> Self:
+        """Open the folder of a training job or of `personalize`, or a model's own file."""
+        given = Path(folder).expanduser()
+        path = given if given.is_file() else given / MODEL_FILE
+        if not path.is_file():
+            raise InputError(
+                f"{given} holds no {MODEL_FILE}. Give the --out folder of a training job."
+            )
+        return cls(TrainedModel.from_bytes(path.read_bytes(), str(path)))
+
+    @property
+    def activities(self) -> tuple[str, ...]:
+        return self.model.description.vocabulary
+
+    def predict(
+        self, log: object, *, every_prefix: bool = False, top: int = 1, **options: object
+    ) -> pl.DataFrame:
+        """For each case: its `top` likeliest next steps, the time to the next and the time left.
+
+        Cases that `complete_when` calls finished are left out, unless `every_prefix` asks for a
+        row after each event. Activities that the model does not know are counted in a warning.
+        """
+        table, notes = self.predict_with_notes(log, every_prefix=every_prefix, top=top, **options)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return table
+
+    def predict_with_notes(
+        self, log: object, *, every_prefix: bool = False, top: int = 1, **options: object
+    ) -> tuple[pl.DataFrame, list[str]]:
+        """The same table, and in place of warnings a sentence for each."""
+        if top < 1:
+            raise InputError("--top must be at least 1.")
+        description = self.model.description
+        cases, how = self._read(log, description.settings.for_every_case(), (), options)
+        notes = []
+        if how.complete_when is not None and not every_prefix and cases.finished.any():
+            notes.append(f"Finished cases, which are left out: {cases.finished.sum():,}.")
+            cases = cases.take(np.flatnonzero(~cases.finished))
+        table = prediction_table(self.model, cases, every_prefix=every_prefix, top=top)
+        return table, [*notes, *caveats(description, cases)]
+
+    def personalize(
+        self, log: object, attributes: Sequence[str] = (), **options: object
+    ) -> "Personalization":
+        """Fine-tune on one site's log, with these further columns as inputs. Nothing is sent."""
+        names = [attributes] if isinstance(attributes, str) else list(attributes)
+        settings = PersonalizeSettings.take(options)
+        cases, _ = self._read(log, self.model.description.settings, names, options)
+        return Personalization(self, fine_tune(self.model, cases, names, settings))
+
+    def _read(
+        self,
+        log: object,
+        stored: Preparation,
+        attributes: Sequence[str],
+        options: dict[str, object],
+    ) -> tuple[EventLog, ReadOptions]:
+        """Events are prepared as they were for training, unless an option says otherwise."""
+        options = stored.model_dump(include=set(Preparation.model_fields)) | options
+        preparation = Preparation.take(options)
+        wanted = [*self.model.description.attributes, *attributes, *preparation.attributes()]
+        raw = read_log(log, ReadOptions.parse(options), wanted)
+        prepared = prepare(raw, preparation)
+        if not prepared.cases:
+            raise InputError(
+                f"No event of {raw.reading.source} passes the filters of the model's job and of "
+                "this call. Check them with `fedpm inspect`."
+            )
+        return prepared, raw.options
+
+    def __repr__(self) -> str:
+        weights = len(self.model.weights)
+        return f"<Predictor: {len(self.activities):,} activities, {weights:,} weights>"
+
+
+class _Figures(Stored):
+    format: Literal[1] = 1
+    kind: Literal["personalize"] = "personalize"
+    before: Scores
+    after: Scores
+    kept: Literal["personalized", "shared"]
+    attributes: list[str]
+    held_out_cases: int
+
+
+class Personalization:
+    """Held-out scores `before` and `after` fine-tuning, and the better model as `predictor`."""
+
+    def __init__(self, shared: Predictor, tuning: FineTuning) -> None:
+        self.before, self.after = tuning.before, tuning.after
+        self.improved = tuning.improved
+        self.held_out_cases = tuning.held_out_cases
+        self.predictor = Predictor(tuning.tuned) if tuning.improved else shared
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write a folder that `fedpm predict` and `Predictor.load` open."""
+        figures = _Figures(
+            before=self.before,
+            after=self.after,
+            kept="personalized" if self.improved else "shared",
+            attributes=list(self.predictor.model.description.attributes),
+            held_out_cases=self.held_out_cases,
+        )
+        check_not_a_job(Path(folder))
+        text = figures.model_dump_json(indent=1).encode()
+        write_folder(
+            Path(folder), {FIGURES_FILE: text, MODEL_FILE: self.predictor.model.to_bytes()}
+        )
+
+    def __repr__(self) -> str:
+        accuracies = f"{self.before.accuracy:.1%} before, {self.after.accuracy:.1%} after"
+        return f"<Personalization: accuracy {accuracies}>"
+
+
+def check_not_a_job(folder: Path) -> None:
+    """A job's result took every site to make, so a personalized model never replaces one."""
+    if (folder / RESULT_FILE).exists():
+        raise InputError(f"{folder} holds the result of a job. Choose another --out.")

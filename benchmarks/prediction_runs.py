@@ -1,0 +1,66 @@
+"""What the prediction benchmarks share: the logs, their published figures, and a run."""
+
+import sys
+from collections.abc import Iterable
+from functools import cache
+from statistics import mean, stdev
+from typing import NamedTuple
+
+import fedpm
+from benchmarks.harness import public_log
+from fedpm_client.logs.raw import RawLog
+
+SEEDS = range(5)
+SITES = 3
+
+
+class Published(NamedTuple):
+    """Five-fold means on the pooled log, from the benchmark of Rama-Maneiro et al."""
+
+    tax_accuracy: float
+    best_accuracy: float
+    tax_next_days: float
+    navarin_remaining_days: float
+    pact_remaining_days: float
+
+
+class Subject(NamedTuple):
+    file: str
+    lifecycle: str
+    resource: str
+    published: Published
+
+
+SUBJECTS = {
+    "Helpdesk": Subject(
+        "helpdesk", "instances", "org:resource", Published(84.19, 85.20, 4.06, 8.19, 5.23)
+    ),
+    "Sepsis": Subject(
+        "sepsis", "instances", "org:group", Published(64.22, 65.59, 1.84, 33.97, 34.48)
+    ),
+    "BPI 2012": Subject(
+        "bpi2012", "label", "org:resource", Published(85.46, 87.08, 0.34, 7.36, 7.07)
+    ),
+    "BPI 2013": Subject(
+        "bpi2013_incidents", "label", "org:resource", Published(70.09, 77.72, 1.14, 12.37, 11.96)
+    ),
+}
+
+
+@cache
+def log_of(name: str) -> RawLog:
+    subject = SUBJECTS[name]
+    file = public_log(subject.file)
+    return fedpm.read_log(file, attributes=[subject.resource], complete_when="always")
+
+
+def train(name: str, seed: int, **options: object) -> "fedpm.Training":
+    """Three sites, a random holdout, every case finished, and otherwise the defaults."""
+    print(name, seed, *options, file=sys.stderr, flush=True)
+    options = {"holdout": "random", "lifecycle": SUBJECTS[name].lifecycle, **options}
+    return fedpm.train(log_of(name), split=SITES, seed=seed, progress=False, **options)
+
+
+def percent(shares: Iterable[float], *, spread: bool = False) -> str:
+    values = [100 * share for share in shares]
+    return f"{mean(values):.2f}" + (f" ± {stdev(values):.2f}" if spread else "")

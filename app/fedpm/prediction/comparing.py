@@ -14,6 +14,7 @@ from fedpm_client.runtime.task import SiteJob
 from fedpm_shared.progress import Watcher, unwatched
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.results.training import TrainResult
+from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.training import TrainSettings
 
 
@@ -50,9 +51,11 @@ def pooled_cases(logs: Sequence[RawLog], result: TrainResult) -> Cases:
 
 
 def _pool(logs: Sequence[EventLog]) -> EventLog:
-    raw = [
-        RawLog(log, tuple(EventKind(name, name, "") for name in log.activities), Reading("pooled"))
-        for log in logs
-    ]
-    pooled = RawLog.concat(raw).log
+    pooled = RawLog.concat(
+        [RawLog(log, _kinds(log), Reading("pooled"), ReadOptions()) for log in logs]
+    ).log
     return pooled.relabel(pooled.activities)
+
+
+def _kinds(log: EventLog) -> tuple[EventKind, ...]:
+    return tuple(EventKind(name, name, "") for name in log.activities)

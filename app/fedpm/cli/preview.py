@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _SUMMED = {
     "discover": "Only inside a sum over sites: its numbers of cases and events, and its scores of "
-    "the candidate models.\nAt the end, rounded: its relevance and coverage for the selected model.",
+    "the candidate models.\nAt the end, rounded: how well the selected model fits it.",
     "train": "Only inside sums over sites: its number of training targets, a model update in each "
     "round, and totals of scores.\nAt the end, rounded: its own scores.",
     "private": "With noise, and only inside sums over sites: a model update in each round, and "

@@ -47,7 +47,7 @@ def _show_training(result: TrainResult) -> None:
     metrics = result.metrics
     scores = {
         "Federated": metrics.federated,
-        "Each site's plain baseline": metrics.ngram,
+        "Plain baseline": metrics.ngram,
         "Each site alone": metrics.alone,
         "Pooled": metrics.pooled,
     }

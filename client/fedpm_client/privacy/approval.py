@@ -17,7 +17,10 @@ class Approvals:
         """Raise RefusalError unless the job is approved. A new job starts to wait."""
         decision = self._decisions.get(job)
         if decision is None:
-            self._waiting.pin(job, settings.model_dump_json().encode())
+            if self._waiting.get(job) is None:
+                # A coordinator runs one job at a time, so any earlier one has been given up.
+                self._waiting.clear()
+                self._waiting.put(job, settings.model_dump_json().encode())
             raise RefusalError(Rule.AWAITING_APPROVAL)
         if decision != _APPROVED:
             raise RefusalError(Rule.DECLINED)
@@ -30,4 +33,7 @@ class Approvals:
         if self._waiting.get(job) is None:
             raise InputError(f"No job {job!r} is waiting here.")
         self._decisions.put(job, _APPROVED if approve else _DECLINED)
+        self.withdraw(job)
+
+    def withdraw(self, job: str) -> None:
         self._waiting.delete(job)

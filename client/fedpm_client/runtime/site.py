@@ -71,6 +71,9 @@ class Site:
             cleared = gate.clear_refusal(Rule.LOG if isinstance(error, InputError) else Rule.FAULT)
         return gate.send(cleared, request, self.record)
 
+    def was_asked(self, job: str) -> bool:
+        return bool(_JOB.fullmatch(job)) and self._job_store(job).get("settings") is not None
+
     def own_scores(self, job: str) -> dict[str, float]:
         """What the site noted for its own copy of the job's result."""
         return dict(json.loads(self._job_store(job).get("own_scores") or b"{}"))
@@ -79,6 +82,7 @@ class Site:
         """Forget the working state of a job that has ended. What was released stays on record."""
         if self._running is not None and self._running[0] == job:
             self._running = None
+        Approvals(self.store).withdraw(job)
         for passing in ("attempts", "scratch"):
             self._job_store(job).within(passing).clear()
 

@@ -75,7 +75,8 @@ class Courier:
         return dict(sorted(answers.items()))
 
     def connected(self) -> dict[str, int]:
-        return {node.name: node.node_id for node in self.grid.get_nodes()}
+        # The nodes of a stock Flower federation have no names.
+        return {node.name or str(node.node_id): node.node_id for node in self.grid.get_nodes()}
 
     def dismiss(self, site: str, reason: str) -> None:
         self.attendance.sites[site].left = self.why[site] = reason

@@ -6,13 +6,18 @@ import json
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.hashes import SHA384
+from cryptography.hazmat.primitives.asymmetric.utils import (
+    decode_dss_signature,
+    encode_dss_signature,
+)
+from cryptography.hazmat.primitives.hashes import SHA256
 
 from fedpm_shared.wire.federation_pb2 import Advert, Request
 
 Identity = ec.EllipticCurvePrivateKey
 
-_SIGNATURE = ec.ECDSA(SHA384())
+_SIGNATURE = ec.ECDSA(SHA256())
+_SCALAR_BYTES = 32
 
 
 def new_identity() -> Identity:
@@ -32,7 +37,9 @@ def fingerprint(identity: bytes) -> str:
 
 
 def sign_advert(identity: Identity, request: Request, site: str, advert: Advert) -> None:
-    advert.signature = identity.sign(_statement(request, site, advert), _SIGNATURE)
+    # Of fixed length, unlike DER, so that equal jobs count equal bytes.
+    pair = decode_dss_signature(identity.sign(_statement(request, site, advert), _SIGNATURE))
+    advert.signature = b"".join(number.to_bytes(_SCALAR_BYTES) for number in pair)
 
 
 def verify_advert(identity: bytes, request: Request, site: str, advert: Advert) -> None:
@@ -41,7 +48,9 @@ def verify_advert(identity: bytes, request: Request, site: str, advert: Advert) 
         key = serialization.load_der_public_key(identity)
         if not isinstance(key, ec.EllipticCurvePublicKey):
             raise InvalidSignature
-        key.verify(advert.signature, _statement(request, site, advert), _SIGNATURE)
+        halves = advert.signature[:_SCALAR_BYTES], advert.signature[_SCALAR_BYTES:]
+        signature = encode_dss_signature(*map(int.from_bytes, halves))
+        key.verify(signature, _statement(request, site, advert), _SIGNATURE)
     except (InvalidSignature, UnsupportedAlgorithm):
         raise ValueError("keys with a wrong signature") from None
     if len(advert.seal_key) != 32 or len(advert.mask_key) != 32:

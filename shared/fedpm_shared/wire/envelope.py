@@ -1,12 +1,13 @@
 """Putting our protobuf messages into Flower's, and taking them out again."""
 
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from google.protobuf.any_pb2 import Any
 from google.protobuf.message import DecodeError
 from google.protobuf.message import Message as Proto
 
-from fedpm_shared.flower import ConfigRecord, Message, RecordDict
+if TYPE_CHECKING:
+    from fedpm_shared.flower import Message, RecordDict
 
 PROTOCOL = 1
 MAX_MESSAGE_BYTES = 128 * 2**20
@@ -14,14 +15,17 @@ MAX_MESSAGE_BYTES = 128 * 2**20
 ProtoT = TypeVar("ProtoT", bound=Proto)
 
 
-def wrap(data: bytes) -> RecordDict:
+def wrap(data: bytes) -> "RecordDict":
+    from fedpm_shared.flower import ConfigRecord, RecordDict
+
     # One record, because Flower moves each in an HTTP request of its own.
     return RecordDict({"fedpm": ConfigRecord({"body": data})})
 
 
-def unwrap(message: Message) -> bytes:
+def unwrap(message: "Message") -> bytes:
     """Raises ValueError for a message that is not ours."""
-    data = message.content.config_records.get("fedpm", ConfigRecord()).get("body")
+    record = message.content.config_records.get("fedpm")
+    data = record and record.get("body")
     if not isinstance(data, bytes) or len(data) > MAX_MESSAGE_BYTES:
         raise ValueError("the message is too large, or has no body")
     return data

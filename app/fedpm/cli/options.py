@@ -10,20 +10,19 @@ from typing import Annotated, Literal
 
 import click
 import typer
+import typer.core
 from pydantic.fields import FieldInfo
-from rich.markup import escape
 
 from fedpm_shared.settings.base import Settings, option
 
-_PANELS = {
-    "ReadOptions": "How the file is read",
-    "Preparation": "How events become traces",
-    "Membership": "Who takes part",
-}
+# Plain help reads best at 80 columns. With this on, typer still escapes it for rich.
+typer.core.HAS_RICH = False
 
 
 def new_app(help_text: str | None = None) -> typer.Typer:
-    return typer.Typer(help=help_text, add_completion=False, no_args_is_help=True)
+    return typer.Typer(
+        help=help_text, add_completion=False, no_args_is_help=True, rich_markup_mode=None
+    )
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
@@ -36,7 +35,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
         if inspect.isclass(parameter.annotation) and issubclass(parameter.annotation, Settings)
     }
     fields = {
-        name: _option(name, field, _panel(group, name))
+        name: field
         for group in groups.values()
         for name, field in group.model_fields.items()
         if name != "kind"
@@ -49,13 +48,13 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
         command(**arguments, **{name: group.take(given) for name, group in groups.items()})
 
     own = [p.replace(kind=p.KEYWORD_ONLY) for name, p in parameters.items() if name not in groups]
-    signature = inspect.Signature([*own, *fields.values()])
+    signature = inspect.Signature([*own, *(_option(name, field) for name, field in fields.items())])
     run.__signature__ = signature  # type: ignore[attr-defined]
     run.__annotations__ = {name: p.annotation for name, p in signature.parameters.items()}
     return run
 
 
-def _option(name: str, field: FieldInfo, panel: str) -> inspect.Parameter:
+def _option(name: str, field: FieldInfo) -> inspect.Parameter:
     """Most values reach the settings as text, so that they are checked in one place."""
     kind = _without_none(field.annotation)
     flag, choices, metavar = option(name), None, None
@@ -72,25 +71,16 @@ def _option(name: str, field: FieldInfo, panel: str) -> inspect.Parameter:
         received, metavar = list[str] | None, "NAME"
     else:
         metavar = {int: "N", float: "X", Path: "FILE"}.get(kind, "TEXT")
-    default = ("off", "on")[field.default] if kind is bool else field.default
+    help_text = " ".join((field.description or "").split())
+    if field.default not in (None, ()) and not field.is_required() and not field.default_factory:
+        default = ("off", "on")[field.default] if kind is bool else field.default
+        help_text += f"  [default: {default}]"
     declared = typer.Option(
-        flag,
-        help=escape(" ".join((field.description or "").split())),
-        click_type=choices,
-        metavar=metavar,
-        show_default=default not in (None, ()) and str(default),
-        rich_help_panel=panel,
+        flag, help=help_text, click_type=choices, metavar=metavar, show_default=False
     )
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[received, declared]
     )
-
-
-def _panel(group: type[Settings], name: str) -> str:
-    """Help lists an option by the class that first defines it."""
-    owners = (cls for cls in reversed(group.__mro__) if issubclass(cls, Settings))
-    owner = next(cls for cls in owners if name in cls.model_fields)
-    return _PANELS.get(owner.__name__, "Options")
 
 
 def _without_none(annotation: typing.Any) -> typing.Any:

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass
-from datetime import UTC
+from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
@@ -123,7 +123,7 @@ def summarize(raw: RawLog, settings: InspectSettings) -> Inspection:
 
 
 def _iso(time: np.datetime64) -> str:
-    return str(time.item().replace(tzinfo=UTC).isoformat())
+    return datetime.fromisoformat(str(time)).replace(tzinfo=UTC).isoformat()
 
 
 def _spread(values: NDArray[np.int64] | NDArray[np.float64]) -> Spread | None:

@@ -23,14 +23,17 @@ USUAL_NAMES = {
     "eventtimestamp eventtime datetime completedat endedat completiondate completedate enddate "
     "complete completion end time eventdate date zeitstempel",
     "start_timestamp": "starttimestamp timestart starttime startdatetime startedat startdate start",
-    "transition": "lifecycletransition eventlifecycletransition lifecycle transition",
+    "transition": "lifecycletransition eventlifecycletransition lifecycle lifecycleid transition",
 }
 """For each role, as `plain` spells them, with the surest first."""
 DATE_AND_TIME = {
-    "timestamp": [("enddate", "endtime"), ("completiondate", "completiontime")],
-    "start_timestamp": [("startdate", "starttime")],
+    "timestamp": [
+        *((f"{word}date", f"{word}time") for word in ("end", "completion", "event", "")),
+        ("date", "endtime"),
+    ],
+    "start_timestamp": [("startdate", "starttime"), ("date", "starttime")],
 }
-DATE_AND_TIME["timestamp"] += [("eventdate", "eventtime"), ("date", "time")]
+"""Pairs of columns that hold one time between them."""
 
 
 def plain(name: str) -> str:

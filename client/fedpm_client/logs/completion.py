@@ -89,8 +89,9 @@ def _chance_of_having_ended(log: EventLog, times: NDArray[np.datetime64]) -> NDA
     cells = log.codes * shape[1] + bins
     waited = np.bincount(cells[known], minlength=shape[0] * shape[1]).reshape(shape)
     silent = np.bincount(cells[last][known[last]], minlength=waited.size).reshape(shape)
-    at_risk = np.cumsum(waited[:, ::-1], axis=1)
-    stays_silent = 1 - (waited - silent)[:, ::-1] / at_risk.clip(1)
+    # A few imagined cases that never resume keep one freak wait from deciding the tail.
+    at_risk = np.cumsum(waited[:, ::-1], axis=1) + 1 + waited.sum(axis=1, keepdims=True) / 200
+    stays_silent = 1 - (waited - silent)[:, ::-1] / at_risk
     never_resumes = np.cumprod(stays_silent, axis=1)[:, ::-1]
     endings = log.codes[last]
     chance: NDArray[np.float64] = never_resumes[endings, bins[last] + 1]

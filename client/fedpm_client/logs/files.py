@@ -92,8 +92,8 @@ class LogFile:
         with self.open() as content:
             blocks = iter(lambda: content.read(BLOCK_BYTES) + content.readline(BLOCK_BYTES), b"")
             block = next((block for block in blocks if not block.isascii()), b"")
-        telling = b"\n".join([line for line in block.splitlines() if not line.isascii()][:200])
-        found = chardet.detect(telling or self.head, include_encodings=ENCODINGS)
+        telling = [line for line in block.splitlines(True) if not line.isascii() or 0 in line]
+        found = chardet.detect(b"".join(telling[:200]) or self.head, include_encodings=ENCODINGS)
         return (found["encoding"] or "utf-8").lower()
 
     def check_size(self, unpacked: int) -> None:

@@ -91,7 +91,7 @@ class EventLog:
         and the rest are sorted, so that codes do not depend on the order of a file."""
         used = np.zeros(len(names), np.bool_)
         used[self.codes] = True
-        activities = tuple(sorted({names[code] for code in np.flatnonzero(used)}))
+        activities = tuple(sorted({names[code] for code in np.flatnonzero(used).tolist()}))
         codes = replace(self, activities=tuple(names)).encode(activities)
         return replace(self, activities=activities, codes=codes)
 

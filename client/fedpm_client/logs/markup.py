@@ -6,7 +6,7 @@ few distinct tags of interest need parsing."""
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import NamedTuple
@@ -33,7 +33,7 @@ _BYTE_ORDERS = {
 }
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _ASIDES = re.compile(
-    rb"<(?:!--.*?-->|!\[CDATA\[.*?\]\]>|\?.*?\?>|!DOCTYPE[^>\[]*>|(?P<unfinished>[!?].*))",
+    rb"<(?:!--.*?-->|!\[CDATA\[.*?\]\]>|\?.*?\?>|!DOCTYPE\s+[\w:]+\s*>|(?P<unfinished>[!?].*))",
     re.DOTALL,
 )
 _TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*>""")
@@ -70,7 +70,7 @@ def declared_encoding(file: LogFile) -> str:
         ) from None
 
 
-def start_tags(file: LogFile, encoding: str, words: Sequence[str]) -> Iterator[pl.DataFrame]:
+def start_tags(file: LogFile, encoding: str, words: Sequence[str]) -> Generator[pl.DataFrame]:
     """The columns `tag` and `depth`, which is 0 at the root, in batches that end between the
     root's children. They hold the elements that have an end tag or may have one of `words` in
     their start tag, in any letter case."""
@@ -120,7 +120,7 @@ class _NoTree:
         return
 
 
-def _checked_blocks(file: LogFile, encoding: str) -> Iterator[bytes]:
+def _checked_blocks(file: LogFile, encoding: str) -> Generator[bytes]:
     """The file in UTF-8 with only its tags and text, in blocks that end before a tag."""
     parser = etree.XMLParser(target=_NoTree(), encoding="utf-8", resolve_entities=False)
     with file.open_text(encoding) as text:
@@ -129,7 +129,7 @@ def _checked_blocks(file: LogFile, encoding: str) -> Iterator[bytes]:
         try:
             while data:
                 block, rest = _without_asides(rest + data)
-                if rest.startswith(b"<!DOCTYPE") and b"[" in rest:
+                if rest.startswith(b"<!DOCTYPE") and b">" in rest:
                     raise InputError(
                         f"{file.path} defines XML entities or a DTD, which are refused. "
                         "Remove its DOCTYPE."

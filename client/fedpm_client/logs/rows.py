@@ -59,15 +59,12 @@ class Table:
         self._builder.add(batch)
 
     def _join(self, role: str, parts: list[pl.Series]) -> pl.Series:
+        if any(part.dtype.is_nested() or part.dtype == pl.Object for part in parts):
+            names = listed(self._columns.header[place] for place in self._columns.places[role])
+            raise InputError(f"{self._builder.source}: {names} must hold text or numbers or times.")
         if role in _TIMES:
             return without_blanks(parts[0]) if len(parts) == 1 else _date_and_time(parts)
-        try:
-            texts = [_as_text(part) for part in parts]
-        except pl.exceptions.PolarsError:
-            names = listed(self._columns.header[place] for place in self._columns.places[role])
-            raise InputError(
-                f"{self._builder.source}: {names} must hold text or numbers."
-            ) from None
+        texts = [_as_text(part) for part in parts]
         if len(texts) > 1:
             joined = pl.concat_str(texts, separator="+", ignore_nulls=role != "case")
             return pl.select(joined).to_series().replace("", None)

@@ -74,7 +74,8 @@ _LAYOUTS = [
     rf"{_DATES[-1]}(?P<hour>00)(?P<minute>00)(?P<seconds>00)?",
     rf"{_WEEKDAY}{_NAME}\s+{_DAY} {_CLOCK}{_ZONE}\s(?P<year>0000)",
 ]
-_NUMBER = re.compile(r"-?0+(?:[.,]0+)?(?:e\+?0+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"-?0+(?:[.,]0+|[.,]0{7,}e\+?0+)?", re.IGNORECASE)
+"""Not 1.71034E+12, which a spreadsheet has rounded."""
 _EXCEL_EPOCH = -25_569 * DAY
 _UNITS = {"excel": (DAY, _EXCEL_EPOCH), "seconds": (SECOND, 0), "milliseconds": (1000, 0)}
 _EVIDENT_UNITS = (

@@ -7,7 +7,7 @@ import polars as pl
 
 from fedpm_client.logs.building import LogBuilder
 from fedpm_client.logs.columns import MAX_TITLE_ROWS, find_header, header_score
-from fedpm_client.logs.files import LogFile
+from fedpm_client.logs.files import BLOCK_BYTES, LogFile
 from fedpm_client.logs.frames import add_in_batches
 from fedpm_client.logs.names import folded, listed, quoted
 from fedpm_client.logs.rows import Table
@@ -41,7 +41,7 @@ def read_sheets(file: LogFile, only: str | None = None) -> dict[str, pl.DataFram
     """The cells of each sheet that has any, as text."""
     import fastexcel
 
-    _check_extent(file)
+    _check_parts(file)
     try:
         workbook = fastexcel.read_excel(file.path.read_bytes())
         names = [n for n in workbook.sheet_names if only is None or folded(n) == folded(only)]
@@ -64,7 +64,7 @@ def read_sheets(file: LogFile, only: str | None = None) -> dict[str, pl.DataFram
     return filled
 
 
-def _check_extent(file: LogFile) -> None:
+def _check_parts(file: LogFile) -> None:
     """A sheet is loaded as a full grid, so one stray cell in a far corner would fill the memory."""
     if not zipfile.is_zipfile(file.path):
         return
@@ -72,6 +72,9 @@ def _check_extent(file: LogFile) -> None:
         for name in archive.namelist():
             with archive.open(name) as part:
                 extent = _EXTENT.search(part.read(4096))
+                # Reading to the end checks the sum, which the sheet reader does not.
+                while part.read(BLOCK_BYTES):
+                    pass
             if extent:
                 columns = sum(26**n * (letter - 64) for n, letter in enumerate(extent[1][::-1]))
                 if columns * int(extent[2]) > MAX_CELLS:

@@ -1,6 +1,7 @@
 """XES, the XML format of event logs (IEEE 1849)."""
 
 from contextlib import closing
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -44,7 +45,7 @@ class _Elements:
         return str(self._names[int(roots[0])]) if len(roots) else None
 
     def named(self, name: str) -> NDArray[np.bool_]:
-        return (self._names == name).fill_null(False).to_numpy()[self._codes]
+        return self._where(self._names, name)
 
     def owners(self, parents: NDArray[np.bool_], depth: int) -> NDArray[np.int64]:
         """For each element, which of `parents`, all at `depth`, it is a child of, or -1."""
@@ -56,7 +57,7 @@ class _Elements:
         """Finds the attributes of the `wanted` owners."""
 
         def values(key: str) -> pl.Series | None:
-            keyed = (self._keys == key).fill_null(False).to_numpy()[self._codes] & (owners >= 0)
+            keyed = self._where(self._keys, key) & (owners >= 0)
             if not keyed.any():
                 return None
             codes = np.full(len(owners), -1)
@@ -64,6 +65,10 @@ class _Elements:
             return self._values.clone().extend_constant(None, 1).gather(codes[wanted])
 
         return values
+
+    def _where(self, distinct: pl.Series, text: str) -> NDArray[np.bool_]:
+        found: NDArray[np.bool_] = distinct.eq_missing(text).to_numpy()[self._codes]
+        return found
 
 
 def _add_traces(elements: _Elements, earlier: int, traces: Traces, builder: LogBuilder) -> int:
@@ -95,7 +100,7 @@ def _add_traces(elements: _Elements, earlier: int, traces: Traces, builder: LogB
 def _first_tags(file: LogFile, encoding: str) -> pl.Series:
     """The tags of the log's header and of its first traces."""
     with closing(markup.start_tags(file, encoding, ["key"])) as batches:
-        return next(tags for tags in batches if len(tags))["tag"].unique(maintain_order=True)
+        return pl.concat(islice(batches, 2))["tag"].unique(maintain_order=True)
 
 
 def _classifiers(file: LogFile, encoding: str) -> dict[str, list[str]]:

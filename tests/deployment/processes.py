@@ -37,7 +37,7 @@ def free_ports(count):
     return ports
 
 
-def eventually(condition, seconds=240):
+def eventually(condition, seconds=120):
     end = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < end, "the condition never came true"

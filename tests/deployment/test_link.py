@@ -25,7 +25,7 @@ from fedpm_server.link.gate import PULL, PUSH, ROUTES
 from fedpm_server.link.grid import JobCancelledError
 from fedpm_shared.deployment.routes import ENDING, ENROL, GREET, MAX_BODY_BYTES
 from fedpm_shared.flower import ClientApp, Message, MessageType
-from fedpm_shared.masking.identity import new_identity, public_identity
+from fedpm_shared.masking.identity import new_identity
 from fedpm_shared.wire.envelope import unwrap, wrap
 
 
@@ -60,10 +60,8 @@ def status_of(coordinator, path, method="POST", **headers):
 
 
 def test_a_reply_comes_back_and_nothing_stays_behind(coordinator, pool):
-    identity = new_identity()
-    site = coordinator.site("a", identity)
-    (node,) = coordinator.grid.get_nodes()
-    assert (node.name, node.public_key) == ("a", public_identity(identity.public_key()))
+    site = coordinator.site("a")
+    assert [node.name for node in coordinator.grid.get_nodes()] == ["a"]
 
     data = bytes(range(256)) * 4096
     replies = pool.submit(exchange, coordinator, data=data)

@@ -7,6 +7,7 @@ import typer
 
 from fedpm.cli.console import say, show
 from fedpm.cli.options import new_app, with_settings
+from fedpm.cli.preview import preview
 from fedpm.cli.service import until_stopped
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
@@ -31,7 +32,7 @@ def join(
         bool, typer.Option("--replace", help="Enrol anew, keeping the policy and the records.")
     ] = False,
 ) -> None:
-    """Enrol with an invite, and write the site's key, settings and policy."""
+    """Enrol with an invite, and set up the site's folder."""
     from fedpm_client.deployment import joining
     from fedpm_shared.deployment.invite import Invite
 
@@ -64,10 +65,13 @@ def check(folder: Dir) -> None:
         raise InputError(f"The site is not ready. Fix the {' and the '.join(failed)}, as above.")
 
 
+app.command()(preview)
+
+
 @app.command()
 def approve(
     folder: Dir,
-    job: Annotated[str | None, typer.Argument(help="By default the one job that waits.")] = None,
+    job: Annotated[str | None, typer.Argument(help="By default the job that waits.")] = None,
     decline: Annotated[bool, typer.Option("--decline", help="Refuse the job instead.")] = False,
 ) -> None:
     """Let a waiting job start, where the policy sets approve_jobs."""
@@ -78,9 +82,7 @@ def approve(
     if job is None:
         if not waiting:
             raise InputError("No job is waiting for approval here.")
-        if len(waiting) > 1:
-            raise InputError(f"Several jobs are waiting. Name one of: {', '.join(waiting)}.")
-        (job,) = waiting
+        job = next(reversed(waiting))
     approvals.decide(job, approve=not decline)
     asked = waiting[job].model_dump_json(exclude_defaults=True) if job in waiting else ""
     say(f"{'Declined' if decline else 'Approved'} {job}. Its own settings: {asked}")

@@ -111,7 +111,10 @@ def resume(folder: Dir, job: Id = None, out: Out = None) -> None:
 
 @app.command()
 def fetch(folder: Dir, job: Id = None, out: Out = None) -> None:
-    """Save a finished job's result, by default in the --out that it was submitted with."""
+    """Save a finished job's result.
+
+    Without --out it goes where the submitter asked, or else into a folder named after the job.
+    """
     with Operator(folder) as operator:
         job = job or _latest(operator, JobStatus.State.values(), "job")
         if out is None:

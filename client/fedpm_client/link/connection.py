@@ -31,7 +31,8 @@ from fedpm_shared.masking.identity import Identity
 from fedpm_shared.wire.envelope import ProtoT
 from fedpm_shared.wire.link_pb2 import Ending, EndingQuery, Enrolment, Greeting
 
-HEARTBEAT_SECONDS = 5
+# httpx closes a connection that has been idle for five seconds.
+HEARTBEAT_SECONDS = 4
 
 # Flower counts a site as gone after twice this, which leaves time for a restart.
 _PROMISED_HEARTBEAT_SECONDS = 15

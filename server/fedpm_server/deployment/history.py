@@ -17,7 +17,9 @@ from fedpm_shared.wire.link_pb2 import Ending
 
 State = Literal["queued", "running", "finished", "failed", "cancelled"]
 
-_OPEN = "state IN ('queued', 'running')"
+_OPEN = ("queued", "running")
+# A failed job can be resumed, so the coordinator and the sites keep what they have of it.
+_FINAL = ("finished", "cancelled")
 _UNMISTAKABLE = "23456789abcdefghjkmnpqrstuvwxyz"
 
 
@@ -34,7 +36,11 @@ class JobEntry:
 
     @property
     def is_open(self) -> bool:
-        return self.state in ("queued", "running")
+        return self.state in _OPEN
+
+    @property
+    def is_final(self) -> bool:
+        return self.state in _FINAL
 
 
 class History:
@@ -64,18 +70,17 @@ class History:
     def next_to_run(self) -> JobEntry | None:
         """The job that a restart interrupted, or else the oldest that waits."""
         order = "ORDER BY state = 'queued', rowid LIMIT 1"
-        rows = self._database.run(f"SELECT * FROM jobs WHERE {_OPEN} {order}")
+        rows = self._database.run(f"SELECT * FROM jobs WHERE state IN (?, ?) {order}", *_OPEN)
         return _entry(rows[0]) if rows else None
 
     def move(self, job: str, state: State, error: str = "") -> None:
-        with self._database.transaction():
-            self._move(job, state, error)
+        self._database.run("UPDATE jobs SET state = ?, error = ? WHERE id = ?", state, error, job)
 
     def keep_result(self, job: str, files: Mapping[str, bytes]) -> None:
         with self._database.transaction():
             for name, data in files.items():
                 self._database.run("INSERT INTO files VALUES (?, ?, ?)", job, name, data)
-            self._move(job, "finished", "")
+            self.move(job, "finished")
 
     def files(self, job: str) -> dict[str, bytes]:
         rows = self._database.run("SELECT name, data FROM files WHERE job = ? ORDER BY rowid", job)
@@ -85,8 +90,9 @@ class History:
         """The oldest job whose end the site has not heard of, with its copy of the result."""
         rows = self._database.run(
             "SELECT job FROM asked JOIN jobs ON jobs.id = job "
-            f"WHERE site = ? AND NOT told AND NOT {_OPEN} ORDER BY jobs.rowid",
+            "WHERE site = ? AND NOT told AND state IN (?, ?) ORDER BY jobs.rowid",
             site.id,
+            *_FINAL,
         )
         job = next((row["job"] for row in rows if row["job"] not in postponed), "")
         if files := self.files(job):
@@ -98,11 +104,6 @@ class History:
 
     def mark_told(self, site: SiteEntry, job: str) -> None:
         self._database.run("UPDATE asked SET told = 1 WHERE site = ? AND job = ?", site.id, job)
-
-    def _move(self, job: str, state: State, error: str) -> None:
-        self._database.run("UPDATE jobs SET state = ?, error = ? WHERE id = ?", state, error, job)
-        # A job that failed and was resumed ends a second time.
-        self._database.run("UPDATE asked SET told = 0 WHERE job = ?", job)
 
 
 def _entry(row: sqlite3.Row) -> JobEntry:

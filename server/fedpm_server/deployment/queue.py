@@ -71,9 +71,8 @@ class JobQueue:
 
     def cancel(self, job: str) -> None:
         with self._changed:
-            state = self._history.get(job).state
-            if state in ("finished", "cancelled"):
-                raise InputError(f"{job} is already {state}.")
+            if (entry := self._history.get(job)).is_final:
+                raise InputError(f"{job} is already {entry.state}.")
             self._history.move(job, "cancelled")
             if self._running is not None and self._running[0] == job:
                 self._running[1].cancel()
@@ -91,6 +90,8 @@ class JobQueue:
     def run(self) -> NoReturn:
         """Run jobs until the process is stopped. That may happen anywhere: the journal has every
         finished step, and the job goes on at the next start."""
+        for past in self._history.jobs():
+            self._drop_journal(past)
         while True:
             with self._changed:
                 entry = self._changed.wait_for(self._history.next_to_run)
@@ -138,12 +139,14 @@ class JobQueue:
 
     def _close(self, job: str) -> None:
         entry = self._history.get(job)
-        # A failed job keeps its journal, so that it can be resumed.
-        if entry.state in ("finished", "cancelled"):
-            self._journals.within(job).clear()
-        logger.info("%s", f"{job} is {entry.state}. {entry.error}".strip())
+        self._drop_journal(entry)
+        logger.info("%s", f"{job}: {entry.state}. {entry.error}".strip())
         self._links.announce_ending(entry.membership.sites)
         self._changed.notify_all()
+
+    def _drop_journal(self, entry: JobEntry) -> None:
+        if entry.is_final:
+            self._journals.within(entry.id).clear()
 
     def _sites_to_ask(self, membership: Membership) -> list[SiteEntry]:
         known = self._registry.sites()

@@ -38,12 +38,7 @@ class LinkGrid(InMemoryGrid):
             raise JobCancelledError
 
     def get_nodes(self) -> Iterable[NodeInfo]:
-        """The connected sites, each with its enrolled key as DER."""
-        return [
-            NodeInfo(node_id=node, name=name, public_key=identity)
-            for node, name in self._links.connected().items()
-            if (identity := self._links.identities.get(node))
-        ]
+        return [NodeInfo(node_id=node, name=name) for node, name in self._links.connected().items()]
 
     def await_sites(self, names: Collection[str], timeout: float) -> None:
         for _ in self._changes(timeout):

@@ -46,8 +46,7 @@ class SiteLinks(InMemoryLinkState):
         self.factory.state_instance = self
         self.changed = threading.Event()
         """Set when a reply arrives, and when a site comes or goes."""
-        self.identities: dict[int, bytes] = {}
-        """The enrolled key of each node, as DER."""
+        self._identities: dict[int, bytes] = {}
         self._registry = registry
         self._polls: dict[asyncio.Event, tuple[int, asyncio.AbstractEventLoop]] = {}
         self._with_news: set[int] = set()
@@ -57,23 +56,23 @@ class SiteLinks(InMemoryLinkState):
     def admit(self, site: SiteEntry, public_key: bytes) -> None:
         """Make an enrolled site known to Flower, by its key as Flower spells it."""
         with self.lock:
-            if site.identity not in self.identities.values():
+            if site.identity not in self._identities.values():
                 node = self.create_node(
                     NOOP_FLWR_AID, NOOP_ACCOUNT_NAME, public_key, 0, name=site.name
                 )
                 self.nodes[node].online_until = 0
-                self.identities[node] = site.identity
+                self._identities[node] = site.identity
 
     def drop_revoked(self) -> None:
         """Another process revokes sites, so the registry has to be asked."""
         with self.lock:
-            known = dict(self.identities)
+            known = dict(self._identities)
         sites = self._registry.sites().values()
         enrolled = {site.identity for site in sites if site.state == "enrolled"}
         with self.lock:
             for node, identity in known.items():
-                if identity not in enrolled and node in self.identities:
-                    del self.identities[node]
+                if identity not in enrolled and node in self._identities:
+                    del self._identities[node]
                     self.delete_node(NOOP_FLWR_AID, node)
                     self._wake(node)
 
@@ -84,7 +83,7 @@ class SiteLinks(InMemoryLinkState):
     def announce_ending(self, names: Iterable[str]) -> None:
         """End these sites' polls, upon which they ask which jobs are over."""
         with self.lock:
-            for node in self.identities:
+            for node in self._identities:
                 if self.nodes[node].name in names:
                     self._with_news.add(node)
                     self._wake(node)

@@ -1,0 +1,62 @@
+"""fedpm's ServerApp and ClientApp, set up from Flower's run config and node config."""
+
+import time
+from pathlib import Path
+
+from fedpm.results import save_outcome
+from fedpm_client.deployment.folder import SiteFolder
+from fedpm_client.privacy.audit import AuditLog
+from fedpm_client.privacy.policy import Policy
+from fedpm_client.runtime.app import client_app
+from fedpm_client.runtime.site import Site
+from fedpm_client.runtime.source import LogFile
+from fedpm_server.app import server_app
+from fedpm_server.deployment.queue import with_fresh_seed
+from fedpm_server.job import Job
+from fedpm_shared.deployment.files import key_to_pem, write_private
+from fedpm_shared.errors import JobError
+from fedpm_shared.flower import Context, Grid, ServerApp
+from fedpm_shared.masking.identity import new_identity
+from fedpm_shared.results.folder import check_writable
+from fedpm_shared.settings.job import Membership
+from fedpm_shared.settings.kinds import settings_from_json
+from fedpm_shared.settings.reading import ReadOptions
+from fedpm_shared.store import Store
+
+server = ServerApp()
+
+
+@server.main()
+def main(grid: Grid, context: Context) -> None:
+    out = Path(str(context.run_config["out"]))
+    check_writable(out)
+    server_app(job_of, lambda outcome: save_outcome(outcome, out))(grid, context)
+
+
+def job_of(grid: Grid, context: Context) -> Job:
+    settings = with_fresh_seed(settings_from_json(str(context.run_config["settings"])))
+    wanted, end = int(context.run_config["sites"]), time.monotonic() + Membership().wait
+    while len(nodes := list(grid.get_nodes())) < wanted:
+        if time.monotonic() > end:
+            raise JobError(f"Only {len(nodes)} of {wanted} SuperNodes are connected.")
+        time.sleep(1)
+    names = tuple(node.name or str(node.node_id) for node in nodes)
+    return Job(f"flower-{context.run_id}", settings, Membership(sites=names))
+
+
+def site_of(context: Context) -> Site:
+    """The node config gives `dir`, `log`, any reading options, and `name` if the SuperNode was
+    registered under one."""
+    config: dict[str, object] = dict(context.node_config)
+    folder, log = SiteFolder(Path(str(config.pop("dir")))), Path(str(config.pop("log")))
+    name = str(config.pop("name", context.node_id))
+    folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not folder.key_file.exists():
+        write_private(folder.key_file, key_to_pem(new_identity()))
+    if not folder.policy_file.exists():
+        write_private(folder.policy_file, Policy().to_toml().encode())
+    source, record = LogFile(log, ReadOptions.take(config)), AuditLog(folder.audit_file).record
+    return Site(name, source, folder.policy, folder.identity(), Store(folder.store_file), record)
+
+
+client = client_app(site_of)

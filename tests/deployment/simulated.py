@@ -1,0 +1,21 @@
+"""A deployed job's result must be that of the simulation with the same logs and settings."""
+
+from fedpm.jobs import run_simulation
+from fedpm_shared.settings.reading import ReadOptions
+
+# Who ran the job, and traffic, which counts the job's id and any repeated request.
+INCIDENTAL = {
+    "job": True,
+    "simulated": True,
+    "sites": {"__all__": {"bytes_up", "bytes_down"}},
+    "rounds": {"__all__": {"bytes_up", "bytes_down", "bytes_by_site"}},
+}
+
+
+def assert_as_simulated(outcome, logs):
+    simulated = run_simulation(logs, ReadOptions(), outcome.result.settings, progress=False)
+    assert not outcome.result.simulated
+    assert outcome.result.model_dump(exclude=INCIDENTAL) == simulated.result.model_dump(
+        exclude=INCIDENTAL
+    )
+    assert outcome.models and outcome.models == simulated.models

@@ -23,7 +23,7 @@ MAX_ACTIVITIES = 50_000
 
 class LogBuilder:
     """Takes batches with the columns row, case and activity, perhaps timestamp and transition,
-    and an `attribute_column` for each attribute.
+    and an `attribute_column` for each attribute. Text has no spaces around it.
 
     Batches from a log of traces also number them, in the column trace. There `row` counts within
     the trace, and events keep their order. The rows of a table are sorted by time."""
@@ -52,7 +52,7 @@ class LogBuilder:
             return
         if "transition" not in batch:
             batch = batch.with_columns(transition=pl.lit(""))
-        batch = batch.with_columns(pl.col("activity", "transition").fill_null("").str.strip_chars())
+        batch = batch.with_columns(pl.col("activity", "transition").fill_null(""))
         if (blank := batch["activity"] == "").any():
             raise InputError(
                 f"{self.source}, {_place(batch, blank.arg_true()[0])} has no activity. "

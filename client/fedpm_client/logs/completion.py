@@ -15,7 +15,8 @@ ALWAYS = "always"
 END_QUANTILE = 0.999
 """The log ends at this quantile of its times, since one mistyped year must not move its end."""
 RECENT_SHARE = 0.1
-LIKELY = 0.5
+SURE_ENOUGH = 0.75
+"""A false ending teaches something wrong, while a lost one only teaches less."""
 _BINS_PER_DOUBLING = 4
 
 
@@ -32,7 +33,7 @@ def finished_cases(
     if rule is None and log.times is not None:
         ended = _chance_of_having_ended(log, log.times)
         # A log in which most cases seem open is too short to tell, so only the clearest count.
-        return ended >= min(LIKELY, float(np.median(ended)))
+        return ended >= min(SURE_ENOUGH, float(np.median(ended)))
     if rule is None or folded(rule) == ALWAYS:
         return np.ones(log.cases, np.bool_)
     if attribute := deciding_attribute(rule):

@@ -5,7 +5,8 @@ Python's reader, row by row, where a fault can be named."""
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import chain, islice
 from typing import IO
 
@@ -13,7 +14,7 @@ import polars as pl
 
 from fedpm_client.logs.building import LogBuilder
 from fedpm_client.logs.columns import MAX_TITLE_ROWS, find_header, header_score
-from fedpm_client.logs.files import MAX_FIELD_CHARACTERS, LogFile
+from fedpm_client.logs.files import MAX_FIELD_CHARACTERS, LogFile, read_ahead
 from fedpm_client.logs.names import quoted
 from fedpm_client.logs.rows import Table
 from fedpm_client.logs.spellings import shapes
@@ -22,7 +23,7 @@ from fedpm_shared.settings.reading import ReadOptions
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 MAX_ROW_CHARACTERS = 16 * MAX_FIELD_CHARACTERS
-BLOCK_CHARACTERS = 2**23
+BLOCK_CHARACTERS = 2**22
 _WIDEST_REGULAR = 1000
 """The pattern of a wider row would outgrow the regular expression engine."""
 
@@ -38,10 +39,9 @@ def read_delimited(file: LogFile, builder: LogBuilder) -> None:
         }
         builder.note(rows.count - 1, "row", "above the header: skipped")
         table = Table(header, builder)
-        for first_row, cells in rows.blocks(len(header), table.needed):
-            if rows.unterminated and table.ends_with_time and _last_is_clipped(cells[-1]):
-                raise rows.cut_short(cells[-1][-1])
-            table.add(cells, first_row)
+        with closing(read_ahead(rows.blocks(len(header), table))) as blocks:
+            for first_row, cells in blocks:
+                table.add(cells, first_row)
     builder.note(rows.short, "row", "with fewer fields than the header: the rest taken as empty")
     if rows.unterminated and table.needed[-1] == len(header) - 1:
         builder.note(1, "row", "with no line break, at the end: check that the file is whole")
@@ -91,27 +91,26 @@ class _Rows:
         self._pending = "".join(rest)
         return header
 
-    def blocks(self, width: int, needed: list[int]) -> Iterator[tuple[int, list[pl.Series]]]:
-        """The number of each block's first row, and its `needed` columns."""
-        separator = f"\\x{ord(self.separator):02x}"
-        field = rf'(?:"(?:[^"\x00]|"")*"|[^"\n\x00{separator}]*)'
-        row = f"(?:{field}(?:{separator}{field}){{{width - 1}}})?"
-        regular = rf"\A(?:{row}\n)*{row}\z"
+    def blocks(self, width: int, table: Table) -> Generator[tuple[int, list[pl.Series]]]:
+        """The number of each block's first row, and the columns that the table needs."""
         schema = {str(place): pl.String for place in range(width)}
+        # A header before each block keeps polars from skipping empty rows at its start.
+        header, needed = f"{self.separator.join(schema)}\n", table.needed
         while block := self._pending + self._text.read(BLOCK_CHARACTERS) + next(self.lines(), ""):
             self._pending, first_row = "", self.count + 1
             self.unterminated = not block.endswith("\n")
-            if width <= _WIDEST_REGULAR and pl.Series([block]).str.contains(regular).item():
-                # The leading header keeps polars from skipping empty rows at the start.
-                data = f"{self.separator.join(schema)}\n{block}".encode()
+            if _is_regular(data := (header + block).encode(), self.separator, width):
                 frame = pl.read_csv(data, separator=self.separator, schema=schema, columns=needed)
                 self.count += len(frame)
             else:
                 rows = [[row[n] for n in needed] for row in self._irregular(block, width)]
                 frame = pl.DataFrame(rows, {str(n): pl.String for n in needed}, orient="row")
-            yield first_row, frame.get_columns()
+            cells = frame.get_columns()
+            if self.unterminated and table.ends_with_time and _last_is_clipped(cells[-1]):
+                raise self._cut_short(cells[-1][-1])
+            yield first_row, cells
 
-    def cut_short(self, text: str) -> InputError:
+    def _cut_short(self, text: str) -> InputError:
         return InputError(
             f"{self._source} is cut short: row {self.count} stops at {quoted(text)}. Export it "
             "again. If the row is whole, end it with a line break."
@@ -132,7 +131,7 @@ class _Rows:
                 )
             if len(row) < width and any(map(str.strip, row)):
                 if last and self.unterminated:
-                    raise self.cut_short(self.separator.join(row))
+                    raise self._cut_short(self.separator.join(row))
                 self.short += 1
             yield row + [""] * (width - len(row))
             if last:
@@ -157,6 +156,20 @@ class _Rows:
             f"{self._source} is damaged, or is not a log that fedpm reads: XES, CSV, Parquet or "
             "xlsx. If it is text in an unusual encoding, name that with --encoding."
         )
+
+
+def _is_regular(data: bytes, separator: str, width: int) -> bool:
+    """Whether each row is empty or has `width` fields, with quotes only around whole fields."""
+    marks = data.translate(None, bytes(set(range(256)) - set(f'{separator}\n"\0'.encode())))
+    if data.endswith(b"\n") and marks == (separator * (width - 1) + "\n").encode() * (
+        len(marks) // width
+    ):
+        return True
+    between = f"\\x{ord(separator):02x}"
+    field = rf'(?:"(?:[^"\x00]|"")*"|[^"\n\x00{between}]*)'
+    row = f"(?:{field}(?:{between}{field}){{{width - 1}}})?"
+    text = pl.Series([data]).cast(pl.String)
+    return width <= _WIDEST_REGULAR and text.str.contains(rf"\A(?:{row}\n)*{row}\z").item()
 
 
 def _last_is_clipped(times: pl.Series) -> bool:

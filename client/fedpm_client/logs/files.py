@@ -5,16 +5,19 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, TypeVar
 
 from fedpm_client.logs.names import listed
 from fedpm_shared.errors import InputError
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
+
+T = TypeVar("T")
 
 MAX_UNPACKED_BYTES = 64 * 2**30
 MAX_EXPANSION = 500
@@ -87,13 +90,15 @@ class LogFile:
 
     def detect_encoding(self) -> str:
         """Judged from the lines that are not plain ASCII, wherever they are: only those tell."""
-        import chardet
-
         with self.open() as content:
             blocks = iter(lambda: content.read(BLOCK_BYTES) + content.readline(BLOCK_BYTES), b"")
-            block = next((block for block in blocks if not block.isascii()), b"")
+            block = next((block for block in blocks if not block.isascii() or 0 in block), b"")
+        if not block:
+            return "ascii"
+        import chardet
+
         telling = [line for line in block.splitlines(True) if not line.isascii() or 0 in line]
-        found = chardet.detect(b"".join(telling[:200]) or self.head, include_encodings=ENCODINGS)
+        found = chardet.detect(b"".join(telling[:200]), include_encodings=ENCODINGS)
         return (found["encoding"] or "utf-8").lower()
 
     def check_size(self, unpacked: int) -> None:
@@ -149,3 +154,12 @@ class _Limited(io.RawIOBase):
         self._file.check_size(self._count)
         view[: len(data)] = data
         return len(data)
+
+
+def read_ahead(items: Generator[T]) -> Generator[T]:
+    """The same items, each made on a second thread while the one before it is in use."""
+    with closing(items), ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item

@@ -7,7 +7,6 @@ few distinct tags of interest need parsing."""
 import codecs
 import re
 from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ import polars as pl
 from lxml import etree
 from numpy.typing import NDArray
 
-from fedpm_client.logs.files import MAX_FIELD_CHARACTERS, LogFile
+from fedpm_client.logs.files import MAX_FIELD_CHARACTERS, LogFile, read_ahead
 from fedpm_shared.errors import InputError
 
 MAX_DEPTH = 100
@@ -39,7 +38,7 @@ _ASIDES = re.compile(
 _TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*>""")
 _REFERENCE = re.compile(r"&(#x|#)?(\w+);")
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
-_TO_ASCII = bytes(range(128)) + b"?" * 128
+_LOWER_ASCII = bytes(range(128)).lower() + b"?" * 128
 _QUOTED = r"""(?:"[^"]*"|'[^']*')"""
 
 
@@ -75,16 +74,8 @@ def start_tags(file: LogFile, encoding: str, words: Sequence[str]) -> Generator[
     root's children. They hold the elements that have an end tag or may have one of `words` in
     their start tag, in any letter case."""
     held: list[pl.DataFrame] = []
-    depth = 0
-    blocks = _checked_blocks(file, encoding)
-    with closing(blocks), ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, blocks, None)
-        while (block := coming.result()) is not None:
-            coming = thread.submit(next, blocks, None)
-            if not len((tags := _find_tags(block, depth)).starts):
-                continue
-            _check_limits(tags, file)
-            depth = int(tags.depths[-1])
+    with closing(read_ahead(_tagged_blocks(file, encoding))) as blocks:
+        for block, tags in blocks:
             found = _select(block, tags, words)
             if len(children := (found["depth"] <= 1).arg_true()):
                 yield pl.concat([*held, found[: children[-1]]])
@@ -118,6 +109,15 @@ class _NoTree:
 
     def close(self) -> None:
         return
+
+
+def _tagged_blocks(file: LogFile, encoding: str) -> Generator[tuple[bytes, _Tags]]:
+    depth = 0
+    for block in _checked_blocks(file, encoding):
+        if len((tags := _find_tags(block, depth)).starts):
+            _check_limits(tags, file)
+            depth = int(tags.depths[-1])
+            yield block, tags
 
 
 def _checked_blocks(file: LogFile, encoding: str) -> Generator[bytes]:
@@ -188,9 +188,9 @@ def _too_long(file: LogFile) -> InputError:
 def _select(block: bytes, tags: _Tags, words: Sequence[str]) -> pl.DataFrame:
     data = pl.Series([block])
     # polars counts characters, which are bytes only in ASCII. A reference may spell any word.
-    searched = data if block.isascii() else pl.Series([block.translate(_TO_ASCII)])
-    patterns = [word.encode().translate(_TO_ASCII).decode() for word in (*words, "&#")]
-    hits = searched.cast(pl.String).str.find_many(patterns, ascii_case_insensitive=True)
+    searched = pl.Series([block.translate(_LOWER_ASCII)])
+    patterns = [word.encode().translate(_LOWER_ASCII).decode() for word in (*words, "&#")]
+    hits = searched.cast(pl.String).str.find_many(patterns, leftmost=True)
     chosen = tags.opens | (tags.depths <= 1)
     chosen[np.searchsorted(tags.starts, hits.item().to_numpy(), "right") - 1] = True
     chosen &= ~tags.closes

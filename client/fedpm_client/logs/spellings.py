@@ -5,7 +5,7 @@ Values that are the same once each digit is replaced by 0 have the same *shape*,
 numbers of all its values are."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 import numpy as np
@@ -76,6 +76,7 @@ _LAYOUTS = [
 ]
 _NUMBER = re.compile(r"-?0+(?:[.,]0+|[.,]0{7,}e\+?0+)?", re.IGNORECASE)
 """Not 1.71034E+12, which a spreadsheet has rounded."""
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _EXCEL_EPOCH = -25_569 * DAY
 _UNITS = {"excel": (DAY, _EXCEL_EPOCH), "seconds": (SECOND, 0), "milliseconds": (1000, 0)}
 _EVIDENT_UNITS = (
@@ -89,6 +90,20 @@ def shapes(texts: pl.Series) -> pl.Series:
     return texts.str.replace_many(dict.fromkeys("123456789", "0"))
 
 
+def by_shape(texts: pl.Series) -> Iterator[tuple[str, NDArray[np.int64], pl.Series]]:
+    """Each shape in order of first appearance, with its places and its values."""
+    rows = pl.DataFrame({"place": np.arange(len(texts)), "text": texts}).drop_nulls()
+    if rows.is_empty():
+        return
+    # Most columns have one shape, which their bytes show much faster.
+    first, lengths = rows["text"][0].encode().translate(_ZEROS), rows["text"].str.len_bytes()
+    if (lengths == len(first)).all() and _bytes(texts).translate(_ZEROS) == first * len(rows):
+        yield first.decode(), rows["place"].to_numpy(), rows["text"]
+        return
+    for (shape,), group in rows.group_by(shapes(rows["text"]).alias("shape"), maintain_order=True):
+        yield shape, group["place"].to_numpy(), group["text"]
+
+
 def read_shape(texts: pl.Series, shape: str) -> tuple[dict[str, Integers], bool]:
     """The microseconds of values of one shape under each order of day and month, and whether
     they are in UTC already."""
@@ -97,14 +112,15 @@ def read_shape(texts: pl.Series, shape: str) -> tuple[dict[str, Integers], bool]
         return dict.fromkeys(DATE_ORDERS, np.full(len(texts), INVALID)), True
     parts = {name: text.lower() for name, text in layout.groupdict().items() if text}
     width = len(shape.encode())
-    digits = np.frombuffer(texts.str.join().cast(pl.Binary).item(), np.uint8).reshape(-1, width)
+    digits = np.frombuffer(_bytes(texts), np.uint8).reshape(-1, width)
 
     def number(name: str) -> Integers:
-        value = np.zeros(len(texts), np.int64)
+        value = np.zeros(len(texts) if name in parts else 1, np.int64)
         if name in parts:
             start = len(shape[: layout.start(name)].encode())
             for place in range(start, start + len(parts[name])):
-                value = value * 10 + (digits[:, place] - ord("0"))
+                value *= 10
+                value += digits[:, place] - ord("0")
         return value
 
     clock = _clock(parts, number)
@@ -147,6 +163,10 @@ def read_numbers(texts: pl.Series, unit: str | None) -> tuple[Integers, NDArray[
     return moments, in_utc
 
 
+def _bytes(texts: pl.Series) -> bytes:
+    return bytes(texts.str.join().cast(pl.Binary).item())
+
+
 @cache
 def _compiled(layout: str) -> re.Pattern[str]:
     return re.compile(layout, re.IGNORECASE)
@@ -157,13 +177,13 @@ def _clock(parts: dict[str, str], number: Callable[[str], Integers]) -> Integers
     hour, minute, second = number("hour"), number("minute"), number("seconds")
     zone_hour, zone_minute = number("zone_hour"), number("zone_minute")
     valid = (hour * 3600 + minute * 60 + second <= 86_400) & (minute < 60) & (second <= 60)
-    valid &= (zone_hour < 24) & (zone_minute < 60)
+    valid = valid & (zone_hour < 24) & (zone_minute < 60)
     if "half" in parts:
         valid &= (hour <= 12) | (parts["half"] == "p")
         hour = hour % 12 + (12 if parts["half"] == "p" else 0)
     offset = (zone_hour * 60 + zone_minute) * (-1 if parts.get("sign") == "-" else 1)
     if "zone" in parts and not (_ZONE_HOURS[parts["zone"]] and "sign" in parts):
-        offset += 60 * _ZONE_HOURS[parts["zone"]]
+        offset = offset + 60 * _ZONE_HOURS[parts["zone"]]
     fraction = number("fraction") * SECOND // 10 ** len(parts.get("fraction", ""))
     seconds = (hour * 60 + minute - offset) * 60 + second
     return np.where(valid, seconds * SECOND + fraction, INVALID)

@@ -90,11 +90,9 @@ class TimeColumn:
         elif "%" in self._format:
             moments, in_utc[:] = _microseconds(_by_pattern(values, self._format))
         # A workbook's real dates lie among its texts, so other usual spellings are read too.
-        rest = pl.DataFrame({"text": values}).with_row_index().filter(moments == INVALID)
-        rest = rest.drop_nulls().with_columns(shape=spellings.shapes(rest["text"].drop_nulls()))
+        rest = values.set(pl.Series(moments != INVALID), None) if self._format else values
         readings = {order: moments.copy() for order in self._readings}
-        for (shape,), group in rest.group_by("shape", maintain_order=True):
-            rows, texts = group["index"].to_numpy(), group["text"]
+        for shape, rows, texts in spellings.by_shape(rest):
             found, in_utc[rows] = spellings.read_shape(texts, shape)
             if spellings.is_number(shape) and (found[DAY_FIRST] == INVALID).all():
                 numbers, in_utc[rows] = spellings.read_numbers(texts, None)

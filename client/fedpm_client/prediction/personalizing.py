@@ -14,6 +14,7 @@ from fedpm_client.prediction.holdout import Holdout
 from fedpm_client.prediction.scoring import tally
 from fedpm_client.prediction.training import Trainer
 from fedpm_shared.errors import InputError
+from fedpm_shared.prediction.architecture import Architecture, Weights
 from fedpm_shared.prediction.effort import batch_size_for, epochs_for
 from fedpm_shared.prediction.model import Description, TrainedModel
 from fedpm_shared.results.training import Scores
@@ -24,6 +25,7 @@ from fedpm_shared.settings.training import TrainSettings
 MOST_VALUES = 1000
 _FEWEST_CASES = 2
 _ROUNDS_OF_EFFORT = 8
+_ATTRIBUTE_PACE = 10
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,12 @@ def fine_tune(
     epochs = options.epochs or _ROUNDS_OF_EFFORT * epochs_for(examples.target_count)
     architecture = extended.description.architecture
     trainer = Trainer(
-        architecture, schedule, examples, epochs, batch_size_for(examples.target_count)
+        architecture,
+        schedule,
+        examples,
+        epochs,
+        batch_size_for(examples.target_count),
+        _pace(architecture),
     )
     tuned = TrainedModel(extended.description, trainer.train(extended.weights, 1))
     return FineTuning(before, _scores(tuned, test) or before, tuned, test.cases)
@@ -96,6 +103,13 @@ def extend(model: TrainedModel, log: EventLog, attributes: Sequence[str]) -> Tra
         parts[name][: len(part)] = part
     parts["heads.bias"][old.other : new.end] -= math.log(len(added) + 1)
     return extended
+
+
+def _pace(architecture: Architecture) -> Weights:
+    """Attributes start from nothing, while the rest needs only a nudge."""
+    pace = np.ones(architecture.parameters, np.float32)
+    architecture.split(pace)["embedding.weight"][architecture.other + 1 :] = _ATTRIBUTE_PACE
+    return pace
 
 
 def _common_values(log: EventLog, attribute: str) -> tuple[str, ...]:

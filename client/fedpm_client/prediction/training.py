@@ -34,13 +34,17 @@ class Trainer:
     examples: Examples
     epochs: float
     batch_size: int
+    pace: Weights | float = 1.0
+    """A factor on the learning rate, which may differ from weight to weight."""
 
     def train(self, weights: Weights, number: int) -> Weights:
         """The weights after round `number`."""
         random = np.random.default_rng([self.settings.seed, number, self.examples.events])
         drop = partial(_drop, share=self.settings.dropout, random=random)
         steps = [partial(self._gradient, batch, drop) for batch in self._batches(random)]
-        return descend(torch.tensor(weights, device=best_device()), steps, self.settings, number)
+        return descend(
+            torch.tensor(weights, device=best_device()), steps, self.settings, number, self.pace
+        )
 
     def _batches(self, random: np.random.Generator) -> Iterator[Examples]:
         cases = self.examples.cases
@@ -76,11 +80,16 @@ def summed_loss(outputs: Outputs, batch: Examples) -> Tensor:
 
 
 def descend(
-    weights: Tensor, steps: list[Gradient], settings: TrainSettings, number: int
+    weights: Tensor,
+    steps: list[Gradient],
+    settings: TrainSettings,
+    number: int,
+    pace: Weights | float = 1.0,
 ) -> Weights:
     """AdamW on the flat vector. torch.optim would load torch's compiler, which takes longer than
     training on a small log."""
     start, mean, square = weights.clone(), torch.zeros_like(weights), torch.zeros_like(weights)
+    paces = torch.as_tensor(pace, device=weights.device)
     with one_thread(), torch.enable_grad():
         for step, gradient_at in enumerate(steps, start=1):
             gradient = gradient_at(weights.detach().requires_grad_())
@@ -92,7 +101,7 @@ def descend(
             rate = settings.learning_rate * (1 - done if settings.anneal else 1)
             weights.mul_(1 - rate * settings.weight_decay)
             # The mean's bias is left in. It warms the fresh optimizer up in each round.
-            scale = square.sqrt().add_(1e-6)
+            scale = square.sqrt().add_(1e-6).div_(paces)
             weights.addcdiv_(mean, scale, value=-rate * math.sqrt(1 - _MEMORY**step))
     return weights.cpu().numpy()
 

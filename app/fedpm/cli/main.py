@@ -1,6 +1,8 @@
 """The entry point. A command's module is imported only when it runs, so that help is instant."""
 
 import importlib
+import io
+import logging
 import sys
 
 import click
@@ -47,7 +49,19 @@ def fedpm() -> None:
     its site."""
 
 
+class Messages(logging.Handler):
+    """Shows log records on standard error, where a terminal cannot mistake them for commands."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from fedpm.cli.console import say
+
+        say(self.format(record))
+
+
 def main() -> None:
+    logging.lastResort = Messages(logging.WARNING)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         fedpm(prog_name="fedpm")
     except (FedpmError, OSError) as error:

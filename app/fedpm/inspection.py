@@ -87,7 +87,7 @@ def inspect(log: object, **options: object) -> Inspection:
     """Summarize a file, a frame or a pm4py log. The keywords are the options of `fedpm inspect`."""
     how = ReadOptions.take(options)
     settings = InspectSettings.parse(options)
-    return summarize(read_log(log, how, settings.attributes()), settings)
+    return summarize(read_log(log, how, settings.attributes(), warn=False), settings)
 
 
 def summarize(raw: RawLog, settings: InspectSettings) -> Inspection:

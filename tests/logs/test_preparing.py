@@ -71,7 +71,7 @@ def test_ties_are_ordered_by_file_name_or_column():
     ("options", "expected"),
     [
         ({"keep_activity": ["A", "c"]}, ["ac", "ac", "a"]),
-        ({"drop_activity": ["x"]}, ["abc", "abc", "ab"]),
+        ({"drop_activity": "x"}, ["abc", "abc", "ab"]),
         ({"min_activity_cases": 3}, ["ab", "ab", "ab"]),
         ({"min_variant_cases": 2}, ["abc", "abc"]),
         ({"since": "2024-03-14", "until": "2024-03-15"}, ["abc", "axb"]),

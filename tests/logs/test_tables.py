@@ -204,7 +204,7 @@ def test_a_file_that_unpacks_too_far_is_refused(save, monkeypatch):
             read(save(packed))
 
 
-def test_skipped_rows_are_counted(save):
+def test_skipped_rows_are_counted(save, caplog):
     log = read(save(f"Title\n{CLEAN},,\n\n{HEADER}\nk1,Ask,\n"))
     assert log.reading.notes == (
         "1 row above the header: skipped.",
@@ -212,6 +212,7 @@ def test_skipped_rows_are_counted(save):
         "1 row repeating the header: skipped.",
         "1 event with no time: kept in place.",
     )
+    assert caplog.messages == [f"{log.reading.source}: {note}" for note in log.reading.notes]
 
 
 def test_a_row_with_no_time_stays_behind_the_one_before_it():

@@ -96,12 +96,15 @@ def test_a_given_format():
     assert parsed(0, 90, time_format="seconds")[1] == datetime(1970, 1, 1, 0, 1, 30)
     with pytest.raises(InputError, match="change --time-format"):
         parsed("13|03|24", time_format="%d|%m|%Y")
+    with pytest.raises(InputError, match="row 2"):
+        parsed("2024-01-02", "2024-01-13", time_format="%Y-%d-%m")
     with pytest.raises(InputError, match="--time-format"):
         parsed("13", time_format="dd/MM/yyyy")
 
 
 def test_missing_times_are_kept():
     assert parsed("NULL", "", "2024-03-13 14:05", None) == [None, None, MOMENT, None]
+    assert parsed("0000-00-00 00:00:00", "9999-12-31", "2024-03-13 14:05") == [None, None, MOMENT]
 
 
 def test_the_zone_applies_only_to_times_that_name_none():

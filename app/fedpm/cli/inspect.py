@@ -26,7 +26,7 @@ def inspect(
     from fedpm.inspection import summarize
     from fedpm_client.logs.reading import read_log
 
-    found = summarize(read_log(log, options, settings.attributes()), settings)
+    found = summarize(read_log(log, options, settings.attributes(), warn=False), settings)
     if as_json:
         print(json.dumps(found.to_dict(), indent=2))
     else:

@@ -14,16 +14,20 @@ from fedpm_client.logs.lifecycle import standard_spelling
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.names import counted, folded, listed, quoted, tidy
 from fedpm_client.logs.raw import EventKind, RawLog, Reading
+from fedpm_client.logs.spellings import INVALID
 from fedpm_client.logs.timestamps import TimeColumn
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
 
 MAX_ACTIVITIES = 50_000
+_JOINT = "\0\0"
+"""Between an activity and its transition. No text file can hold it."""
 
 
 class LogBuilder:
     """Takes batches with the columns row, case and activity, perhaps timestamp and transition,
-    and an `attribute_column` for each attribute. Text has no spaces around it.
+    and an `attribute_column` for each attribute. Text has no spaces around it, and is null
+    where blank.
 
     Batches from a log of traces also number them, in the column trace. There `row` counts within
     the trace, and events keep their order. The rows of a table are sorted by time."""
@@ -37,10 +41,8 @@ class LogBuilder:
         self._batches: list[pl.DataFrame] = []
         self._times = TimeColumn(source, options)
         # Each column has a dictionary of its own, which is freed with it.
-        self._types = {
-            name: pl.Categorical(pl.Categories.random())
-            for name in ("case", "activity", "transition")
-        }
+        self._case_type = pl.Categorical(pl.Categories.random())
+        self._kind_type = pl.Categorical(pl.Categories.random())
 
     def note(self, count: int, noun: str, remark: str) -> None:
         """Count something that was skipped or assumed, for the summary."""
@@ -50,69 +52,80 @@ class LogBuilder:
     def add(self, batch: pl.DataFrame) -> None:
         if batch.is_empty():
             return
-        if "transition" not in batch:
-            batch = batch.with_columns(transition=pl.lit(""))
-        batch = batch.with_columns(pl.col("activity", "transition").fill_null(""))
-        if (blank := batch["activity"] == "").any():
+        if (blank := batch["activity"].is_null()).any():
             raise InputError(
                 f"{self.source}, {_place(batch, blank.arg_true()[0])} has no activity. "
                 "Fill it in or remove it, or name the right column or attribute with --activity."
             )
         times = batch["timestamp"] if "timestamp" in batch else pl.Series().clear(len(batch))
         self._times.add(times, partial(_place, batch))
-        self._batches.append(batch.drop("timestamp", strict=False).cast(dict(self._types.items())))
+        kind = pl.col("activity")
+        if "transition" in batch:
+            kind = pl.concat_str(kind, "transition", separator=_JOINT, ignore_nulls=True)
+        self._batches.append(
+            batch.select(
+                pl.exclude("case", "activity", "transition", "timestamp"),
+                case=pl.col("case").cast(self._case_type),
+                kind=kind.cast(self._kind_type),
+            )
+        )
 
     def build(self, renaming: Mapping[str, str]) -> RawLog:
         if not self._batches:
             raise InputError(f"{self.source} has no events. Check that the export is complete.")
+        of_traces = "trace" in self._batches[0]
+        log, kinds, cases = self._in_file_order(renaming, "trace" if of_traces else "case")
+        if of_traces:
+            self._note_oddities(log)
+        else:
+            log = log.reorder(_by_case_and_time(cases, log.times))
+        rule = self.options.complete_when
+        log = replace(
+            log,
+            finished=finished_cases(log, kinds, rule),
+            finished_is_guess=rule is None and log.times is not None,
+        )
+        return RawLog(log, kinds, self._reading(log), self.options)
+
+    def _in_file_order(
+        self, renaming: Mapping[str, str], case_column: str
+    ) -> tuple[EventLog, tuple[EventKind, ...], NDArray[np.int32]]:
+        """The log before its events are grouped, its kinds of event, and each event's case."""
         events = pl.concat(self._batches)
         self._batches.clear()
-        times = self._times.finish(partial(_place, events))
-        cases, firsts = _numbered(events["trace" if "trace" in events else "case"])
+        cases, firsts = _numbered(events[case_column])
         codes, kinds = self._kinds(events, renaming)
-        attributes = events.select(
-            pl.col(attribute_column(name)).alias(name) for name in self.attributes
-        )
         log = EventLog(
             case_ids=events["case"].gather(firsts).cast(pl.String),
             offsets=np.concatenate(([0], np.cumsum(np.bincount(cases)))),
             activities=tuple(kind.name for kind in kinds),
             codes=codes,
-            times=times,
+            times=self._times.finish(partial(_place, events)),
             finished=np.ones(len(firsts), np.bool_),
-            attributes=attributes,
+            attributes=events.select(
+                pl.col(attribute_column(name)).alias(name) for name in self.attributes
+            ),
         )
-        of_traces = "trace" in events
-        del events
-        if of_traces:
-            self._note_oddities(log)
-        elif (order := _by_case_and_time(cases, times)) is not None:
-            log = log.reorder(order)
-        rule = self.options.complete_when
-        log = replace(
-            log,
-            finished=finished_cases(log, kinds, rule),
-            finished_is_guess=rule is None and times is not None,
-        )
-        return RawLog(log, kinds, self._reading(log), self.options)
+        return log, kinds, cases
 
     def _kinds(
         self, events: pl.DataFrame, renaming: Mapping[str, str]
     ) -> tuple[NDArray[np.int32], tuple[EventKind, ...]]:
-        activities, transitions = events["activity"], events["transition"]
-        pairs = activities.to_physical().cast(pl.Int64) * 2**32 + transitions.to_physical()
-        codes, firsts = _numbered(pairs)
+        codes, firsts = _numbered(events["kind"])
         if len(firsts) > MAX_ACTIVITIES:
             raise InputError(
                 f"{self.source} has {len(firsts):,} different activities, and the limit is "
                 f"{MAX_ACTIVITIES:,}. Name the right column with --activity."
             )
-        names = [tidy(name) for name in activities.gather(firsts)]
+        pairs = [kind.partition(_JOINT) for kind in events["kind"].gather(firsts)]
+        names = [tidy(name) for name, _, _ in pairs]
         kinds = tuple(
-            EventKind(name, renaming.get(name, renaming.get(folded(name), name)), spelled)
-            for name, spelled in zip(
-                names, map(standard_spelling, transitions.gather(firsts)), strict=True
+            EventKind(
+                name,
+                renaming.get(name, renaming.get(folded(name), name)),
+                standard_spelling(transition),
             )
+            for name, (_, _, transition) in zip(names, pairs, strict=True)
         )
         if renaming:
             kept = sorted({n for n in names if n not in renaming and folded(n) not in renaming})
@@ -147,27 +160,39 @@ def _place(events: pl.DataFrame, index: int) -> str:
     return f"row {row}"
 
 
-def _numbered(values: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
-    """Number values in order of first appearance, and tell where each first appears."""
-    values = values.to_physical()
-    firsts = values.arg_unique()
-    numbers = values.replace_strict(values.gather(firsts), np.arange(len(firsts), dtype=np.int32))
-    return numbers.to_numpy(), firsts
+def _numbered(values: pl.Series) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """Number categories in order of first appearance, and tell where each first appears."""
+    codes = values.to_physical().to_numpy()
+    firsts = np.full(int(codes.max()) + 1, len(codes))
+    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    firsts = np.sort(firsts[firsts < len(codes)])
+    numbers = np.zeros(int(codes.max()) + 1, np.int32)
+    numbers[codes[firsts]] = np.arange(len(firsts))
+    return numbers[codes], firsts
 
 
 def _by_case_and_time(
     cases: NDArray[np.int32], times: NDArray[np.datetime64] | None
-) -> NDArray[np.int64] | None:
-    """The order of the rows, or None if they are in order. The file breaks ties, and a row with
-    no time stays behind the one before it in its case."""
-    moments = np.zeros(len(cases), np.int64) if times is None else times.view(np.int64)
-    if times is not None and np.isnat(times).any():
-        rows = pl.DataFrame({"case": cases, "time": times})
-        filled = rows.select(pl.col("time").forward_fill().over("case")).to_series()
-        moments = filled.to_numpy().view(np.int64)
-    steps = np.diff(cases)
-    if ((steps > 0) | ((steps == 0) & (moments[1:] >= moments[:-1]))).all():
-        return None
-    rows = pl.DataFrame({"case": cases, "time": moments})
-    order = rows.select(pl.arg_sort_by("case", "time", maintain_order=True)).to_series()
-    return order.to_numpy().astype(np.int64)
+) -> NDArray[np.int64]:
+    """The order of the rows. The file breaks ties, and a row with no time stays behind the one
+    before it in its case."""
+    order = _stable_order(cases)
+    if times is None:
+        return order
+    cases, moments = cases[order], times[order].view(np.int64)
+    follows = np.append(False, cases[1:] == cases[:-1])
+    if (missing := follows & (moments == INVALID)).any():
+        moments = moments[np.maximum.accumulate(np.where(missing, 0, np.arange(len(cases))))]
+    if (follows[1:] & (moments[1:] < moments[:-1])).any():
+        by_time = np.argsort(moments, kind="stable")
+        order = order[by_time[_stable_order(cases[by_time])]]
+    return order
+
+
+def _stable_order(numbers: NDArray[np.int32]) -> NDArray[np.int64]:
+    """A stable argsort, many times faster: each number is sorted with its place in its low bits."""
+    keys = numbers.astype(np.int64) << 32
+    keys |= np.arange(len(numbers), dtype=np.uint32)
+    keys.sort()
+    keys &= 2**32 - 1
+    return keys

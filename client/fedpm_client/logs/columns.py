@@ -76,7 +76,7 @@ def find_columns(
     header: Sequence[str], options: ReadOptions, attributes: Sequence[str], source: str
 ) -> Columns:
     header = [tidy(name) for name in header]
-    present = f"Its columns are {listed(filter(None, header))}."
+    present = f"Its columns are {listed(filter(None, header)) or 'none'}."
     if options.classifier:
         raise InputError(f"Only XES files have classifiers. For {source}, use --activity.")
     places = _find_roles(header, options)
@@ -88,7 +88,7 @@ def find_columns(
         if "timestamp" not in places and not options.timestamp:
             missing.append("timestamp")
         raise InputError(
-            f"Cannot find the {' or the '.join(missing)} column of {source}. {present} "
+            f"{source} has no usual name for the {' or '.join(missing)} column. {present} "
             f"Name {'it' if len(missing) == 1 else 'them'} with {', '.join(map(option, missing))}."
         )
     for name in attributes:

@@ -76,15 +76,12 @@ def _chance_of_having_ended(log: EventLog, times: NDArray[np.datetime64]) -> NDA
     """For each case, the chance that nothing more follows, given its last activity and how long
     it has been silent: the Kaplan-Meier estimate that such a wait never ends."""
     last = log.offsets[1:] - 1
-    start, end = np.quantile(
-        times[~np.isnat(times)].view(np.int64), [1 - END_QUANTILE, END_QUANTILE], method="nearest"
-    )
+    quantiles = [1 - END_QUANTILE, END_QUANTILE]
+    moments = times[~np.isnat(times)].view(np.int64)
+    start, end = np.quantile(moments, quantiles, method="nearest", overwrite_input=True)
+    del moments
     silences = np.datetime64(int(end), "us") - log.time_spans()[1]
-    waits = np.append(np.diff(times), silences[-1:])
-    waits[last] = silences
-    known = ~np.isnat(waits)
-    bins = np.log2(waits.view(np.int64).clip(1000), dtype=np.float32)
-    bins = (bins * _BINS_PER_DOUBLING).astype(np.int32)
+    bins, known = _wait_bins(times, last, silences)
 
     shape = len(log.activities), int(bins.max()) + 2
     cells = log.codes * shape[1] + bins
@@ -106,3 +103,14 @@ def _chance_of_having_ended(log: EventLog, times: NDArray[np.datetime64]) -> NDA
     chance[cut_off] = np.minimum(chance, share_of_endings[endings])[cut_off]
     chance[~known[last]] = 1
     return chance
+
+
+def _wait_bins(
+    times: NDArray[np.datetime64], last: NDArray[np.int64], silences: NDArray[np.timedelta64]
+) -> tuple[NDArray[np.int16], NDArray[np.bool_]]:
+    """How long each event was followed by nothing, on a log scale, and whether that is known."""
+    waits = np.empty(len(times), silences.dtype)
+    np.subtract(times[1:], times[:-1], out=waits[:-1])
+    waits[last] = silences
+    doublings = np.log2(waits.view(np.int64).astype(np.float32).clip(1000))
+    return (doublings * _BINS_PER_DOUBLING).astype(np.int16), ~np.isnat(waits)

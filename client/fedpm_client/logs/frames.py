@@ -1,5 +1,6 @@
 """Tables whose columns have types: Parquet files, and polars and pandas frames."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -48,9 +49,9 @@ def add_in_batches(table: Table, columns: Sequence[pl.Series], first_row: int = 
 
 def as_text(value: object) -> str | None:
     """A Python value as a file would spell it."""
-    if value is None or value != value:
-        return None
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return None if math.isnan(value) else str(value).removesuffix(".0")
+    return None if value is None else str(value)
 
 
 def _from_pandas(column: Any) -> pl.Series:
@@ -60,5 +61,7 @@ def _from_pandas(column: Any) -> pl.Series:
         naive = column.dt.tz_convert(None) if zoned else column
         times = pl.Series(naive.to_numpy("datetime64[us]"))
         return times.dt.replace_time_zone("UTC") if zoned else times
-    codes, values = (column.map(as_text) if column.dtype == object else column).factorize()
+    if column.dtype == object:
+        column = column.map(as_text, na_action="ignore")
+    codes, values = column.factorize()
     return pl.Series([*map(as_text, values.tolist()), None], dtype=pl.String).gather(codes)

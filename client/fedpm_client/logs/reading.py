@@ -1,5 +1,6 @@
 """The one way in for every kind of log."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -24,9 +25,12 @@ from fedpm_shared.settings.base import option
 from fedpm_shared.settings.reading import ReadOptions
 
 
-def read_log(source: object, options: ReadOptions, attributes: Sequence[str] = ()) -> RawLog:
+def read_log(
+    source: object, options: ReadOptions, attributes: Sequence[str] = (), *, warn: bool = True
+) -> RawLog:
     """Read a file, a pandas or polars frame or a pm4py log, and keep these `attributes` of its
-    events or cases as text. A file's format is told from its content."""
+    events or cases as text. A file's format is told from its content. With `warn`, what
+    was skipped or assumed is also logged."""
     if isinstance(source, RawLog):
         return _already_read(source, options).with_attributes(attributes)
     deciding = deciding_attribute(options.complete_when)
@@ -39,7 +43,10 @@ def read_log(source: object, options: ReadOptions, attributes: Sequence[str] = (
         source = file.path.absolute()
     else:
         builder = _read_object(source, options, attributes)
-    return replace(builder.build(renaming), options=options, reread=partial(read_log, source))
+    log = builder.build(renaming)
+    for note in log.reading.notes if warn else ():
+        logging.getLogger("fedpm").warning("%s: %s", log.reading.source, note)
+    return replace(log, reread=partial(read_log, source, warn=False))
 
 
 def _already_read(log: RawLog, options: ReadOptions) -> RawLog:
@@ -69,11 +76,11 @@ def _read_file(file: LogFile, builder: LogBuilder) -> None:
 def _read_object(source: object, options: ReadOptions, attributes: Sequence[str]) -> LogBuilder:
     """pandas and pm4py are slow to import, so their objects are known by what they offer."""
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        frames.read_polars(source, builder := LogBuilder("The frame", options, attributes))
+        frames.read_polars(source, builder := LogBuilder("DataFrame", options, attributes))
     elif hasattr(source, "iloc") and hasattr(source, "columns"):
-        frames.read_pandas(source, builder := LogBuilder("The frame", options, attributes))
+        frames.read_pandas(source, builder := LogBuilder("DataFrame", options, attributes))
     elif hasattr(source, "classifiers"):
-        read_pm4py(source, builder := LogBuilder("The pm4py log", options, attributes))
+        read_pm4py(source, builder := LogBuilder("pm4py EventLog", options, attributes))
     else:
         raise InputError(
             "A log is a path, a pandas or polars frame or a pm4py log, "

@@ -59,12 +59,15 @@ class Table:
         self._builder.add(batch)
 
     def _join(self, role: str, parts: list[pl.Series]) -> pl.Series:
-        if any(part.dtype.is_nested() or part.dtype == pl.Object for part in parts):
+        try:
+            if role in _TIMES:
+                return without_blanks(parts[0]) if len(parts) == 1 else _date_and_time(parts)
+            texts = [_as_text(part) for part in parts]
+        except pl.exceptions.PolarsError:
             names = listed(self._columns.header[place] for place in self._columns.places[role])
-            raise InputError(f"{self._builder.source}: {names} must hold text or numbers or times.")
-        if role in _TIMES:
-            return without_blanks(parts[0]) if len(parts) == 1 else _date_and_time(parts)
-        texts = [_as_text(part) for part in parts]
+            raise InputError(
+                f"{self._builder.source}: {names} must hold text or numbers or times. Convert it."
+            ) from None
         if len(texts) > 1:
             joined = pl.concat_str(texts, separator="+", ignore_nulls=role != "case")
             return pl.select(joined).to_series().replace("", None)
@@ -117,7 +120,8 @@ def _as_text(values: pl.Series) -> pl.Series:
     """Null where blank. A frame holds whole numbers as floats if one is missing."""
     if values.dtype.is_float():
         values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return values.cast(pl.String).str.strip_chars().replace("", None)
+    texts = values.cast(pl.String).str.strip_chars()
+    return texts if texts.str.len_bytes().min() else texts.replace("", None)
 
 
 def _date_and_time(parts: list[pl.Series]) -> pl.Series:

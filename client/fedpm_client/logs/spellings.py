@@ -131,7 +131,11 @@ def read_shape(texts: pl.Series, shape: str) -> tuple[dict[str, Integers], bool]
             years += np.where(years < 69, 2000, 1900)
         months = number(month) + _MONTH_NUMBERS.get(parts.get("name", ""), 0)
         midnight = _midnight(years, months, number(day))
-        return np.where((midnight == INVALID) | (clock == INVALID), INVALID, midnight + clock)
+        moment = midnight + clock
+        valid = (
+            (midnight != INVALID) & (clock != INVALID) & (moment >= EARLIEST) & (moment < LATEST)
+        )
+        return np.where(valid, moment, INVALID)
 
     if "first" in parts:
         readings = {

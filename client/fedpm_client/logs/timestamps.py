@@ -14,7 +14,8 @@ from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import DATE_ORDERS, NUMBER_FORMATS, ReadOptions
 
 MISSING = ("", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N")
-"""What exports write for no time."""
+NEVER = ("0000-00-00", "0001-01-01", "9999-12-31")
+"""What exports and databases write for no time."""
 
 
 class TimeColumn:
@@ -38,7 +39,7 @@ class TimeColumn:
         readings, in_utc = self._read(values)
 
         def example(index: int) -> str:
-            return f"{place(index)}: {quoted(values[index])}"
+            return f"{place(index)}: {quoted(values.to_physical()[index])}"
 
         failures = {
             order: int(np.argmax(failed))
@@ -91,6 +92,8 @@ class TimeColumn:
             moments, in_utc[:] = _microseconds(_by_pattern(values, self._format))
         # A workbook's real dates lie among its texts, so other usual spellings are read too.
         rest = values.set(pl.Series(moments != INVALID), None) if self._format else values
+        if re.search(r"%Y.?%d", self._format):
+            rest = rest.clear()  # The usual reading would swap this pattern's day and month.
         readings = {order: moments.copy() for order in self._readings}
         for shape, rows, texts in spellings.by_shape(rest):
             found, in_utc[rows] = spellings.read_shape(texts, shape)
@@ -104,11 +107,11 @@ class TimeColumn:
         return readings, in_utc
 
     def _to_utc(self, moments: Integers, place: Callable[[int], str]) -> None:
-        local = np.flatnonzero(np.concatenate(self._local))
-        if len(local):
+        if any(batch.any() for batch in self._local):
             self.settings["time zone"] = f"{self._zone}, where a time names none"
         if self._zone == "UTC":
             return
+        local = np.flatnonzero(np.concatenate(self._local))
         clocks = pl.Series(moments[local]).cast(pl.Datetime("us"))
         early = clocks.dt.replace_time_zone(self._zone, ambiguous="earliest", non_existent="null")
         if early.has_nulls():
@@ -134,9 +137,10 @@ class TimeColumn:
 
 def looks_like_times(values: pl.Series) -> bool:
     """Whether a column begins with a date."""
-    first = without_blanks(values).drop_nulls().head(1)
-    if first.is_empty() or first.dtype != pl.String:
-        return not first.is_empty()
+    if values.dtype != pl.String:
+        return values.dtype in (pl.Datetime, pl.Date)
+    if (first := without_blanks(values).drop_nulls().head(1)).is_empty():
+        return False
     shape = spellings.shapes(first).item()
     if spellings.is_number(shape):
         return False
@@ -147,7 +151,8 @@ def without_blanks(values: pl.Series) -> pl.Series:
     if values.dtype in (pl.Datetime, pl.Date):
         return values
     texts = values.cast(pl.String).str.strip_chars()
-    return texts.set(texts.is_in(MISSING).fill_null(False), None)
+    blank = texts.is_in(MISSING) | texts.str.head(len(NEVER[0])).is_in(NEVER)
+    return texts.set(blank.fill_null(False), None) if blank.any() else texts
 
 
 def _orders(time_format: str) -> tuple[str, ...]:

@@ -33,7 +33,7 @@ class Traces:
         self._roles = {
             role: key.split("+")
             for role, key in (STANDARD_KEYS | given).items()
-            if key.lower() != NONE
+            if key.lower() != NONE or role in ("case", "activity")
         }
         if options.classifier:
             self._roles["activity"] = list(_classifier(builder, classifiers))
@@ -87,6 +87,8 @@ def classifier_keys(keys: str) -> list[str]:
 
 
 def read_pm4py(log: Any, builder: LogBuilder) -> None:
+    if len(log) and isinstance(log[0], Mapping):
+        raise InputError("This is a pm4py event stream. Pass pm4py.convert_to_dataframe(stream).")
     traces = Traces(builder, log.classifiers)
     builder.note(sum(not len(trace) for trace in log), "trace", "with no events: skipped")
     owners = [trace.attributes for trace in log for _ in trace]

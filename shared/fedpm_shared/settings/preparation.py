@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from fedpm_shared.settings.base import Settings, option
 
@@ -27,6 +27,11 @@ class Preparation(Settings):
     """Leave out the activities that fewer of a site's cases show."""
     min_variant_cases: int = Field(default=1, ge=1, lt=2**31)
     """Leave out the cases whose variant fewer of a site's cases follow."""
+
+    @field_validator("keep_activity", "drop_activity", mode="before")
+    @classmethod
+    def _one_or_many(cls, names: object) -> object:
+        return (names,) if isinstance(names, str) else names
 
     @model_validator(mode="after")
     def _range_is_in_order(self) -> Self:

@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fedpm_client.logs import delimited, files
@@ -73,12 +73,24 @@ def test_random_logs_come_back_from_csv(save, events, separator, end, encoding, 
 
 
 @given(random_events())
-def test_random_logs_come_back_from_typed_tables(save, events):
+def test_random_logs_come_back_from_frames(events):
     frame = frame_of(events)
     assert events_of(frame) == events_of(frame.lazy()) == events
-    assert events_of(save(parquet(frame))) == events
     assert events_of(pd.DataFrame(events, columns=frame.columns)) == events
     assert events_of(read(frame).to_polars()) == events
+
+
+@settings(max_examples=8)
+@given(random_events())
+def test_random_logs_come_back_from_parquet(save, events):
+    assert events_of(save(parquet(frame_of(events)))) == events
+
+
+def test_damage_inside_a_parquet_file_is_refused_quietly(save, capfd):
+    whole = parquet(frame_of(CLEAN_EVENTS))
+    with pytest.raises(InputError, match="damaged"):
+        read(save(whole[:4] + b"\xff" * 60 + whole[64:]))
+    assert not capfd.readouterr().err
 
 
 @given(random_events())

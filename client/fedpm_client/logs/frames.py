@@ -1,6 +1,8 @@
 """Tables whose columns have types: Parquet files, and polars and pandas frames."""
 
 import math
+import subprocess
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,23 +13,29 @@ from fedpm_client.logs.files import LogFile
 from fedpm_client.logs.rows import Table
 from fedpm_shared.errors import InputError
 
+PARQUET = b"PAR1"
+MAX_PARQUET_ROWS = 500_000_000
 BATCH_ROWS = 2**19
+
+_TRIAL = f"""
+import sys, polars as pl
+frame = pl.scan_parquet(sys.stdin.buffer.read()).head({MAX_PARQUET_ROWS})
+frame.sink_batches(lambda batch: None)
+"""
 
 
 def read_parquet(file: LogFile, builder: LogBuilder) -> None:
     builder.settings["format"] = "Parquet"
-    try:
-        with file.open() as content:
-            source = content.read() if file.packing else file.path.absolute()
-        frame = pl.scan_parquet(source, glob=False, hive_partitioning=False)
-        table = Table(frame.collect_schema().names(), builder)
-        file.check_size(frame.select(pl.len()).collect().item())
-        add_in_batches(table, frame.select(pl.nth(table.needed)).collect().get_columns())
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        reason = str(error).partition("\n")[0]
+    with file.open() as content:
+        data = content.read()
+    if not data.endswith(PARQUET) or not _survives_decoding(data):
+        raise InputError(f"{file.path} is cut short or damaged. Copy or export it again.")
+    frame = pl.scan_parquet(data)
+    if (rows := frame.select(pl.len()).collect().item()) > MAX_PARQUET_ROWS:
         raise InputError(
-            f"{file.path} is cut short or damaged ({reason}). Copy or export it again."
-        ) from None
+            f"{file.path} has {rows:,} rows, over the limit of {MAX_PARQUET_ROWS:,}. Export less."
+        )
+    read_polars(frame, builder)
 
 
 def read_polars(frame: pl.DataFrame | pl.LazyFrame, builder: LogBuilder) -> None:
@@ -52,6 +60,12 @@ def as_text(value: object) -> str | None:
     if isinstance(value, float):
         return None if math.isnan(value) else str(value).removesuffix(".0")
     return None if value is None else str(value)
+
+
+def _survives_decoding(data: bytes) -> bool:
+    """Some damage to a Parquet file makes polars abort the process, so another one goes first."""
+    trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL], input=data, capture_output=True)
+    return trial.returncode == 0
 
 
 def _from_pandas(column: Any) -> pl.Series:

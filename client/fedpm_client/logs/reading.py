@@ -63,7 +63,7 @@ def _already_read(log: RawLog, options: ReadOptions) -> RawLog:
 def _read_file(file: LogFile, builder: LogBuilder) -> None:
     if file.is_workbook:
         read_workbook(file, builder)
-    elif file.head.startswith(b"PAR1"):
+    elif file.head.startswith(frames.PARQUET):
         frames.read_parquet(file, builder)
     elif is_xml(file.head):
         read_xes(file, builder)

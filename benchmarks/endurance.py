@@ -30,7 +30,7 @@ def _memory() -> Table:
     method = """
 Resident memory of a coordinator and one of its 3 sites, on generated logs of 300 cases in all.
 One training job of 100 rounds is followed by 20 short jobs, discovery and training in turn. The
-step between the two is the discovery code being loaded.
+first of those loads the discovery code.
 """
     rows = [(f"Round {number}", *by_round[number]) for number in (10, 50, 100)]
     rows += [(f"After job {number}", *by_job[number - 1]) for number in (2, 10, 20)]

@@ -88,7 +88,7 @@ def test_the_guides_lead_to_the_simulations_results(processes, tmp_path):
             assert not any(f'"{other}"' in json.dumps(own) for other in {*SITES} - {name})
 
     assert "Introduction" in follow("site.md", "See what leaves", tmp_path / "north")
-    follow("coordinator.md", "Remove a site", centre)
+    assert "revoked" in follow("coordinator.md", "Remove a site", centre)
     assert processes.running.pop("west").wait(timeout=120) == 2
     assert "revoked" in processes.output("west")
     (script,) = blocks("coordinator.md", "The two ports", "python")

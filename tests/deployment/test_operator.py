@@ -114,6 +114,16 @@ def test_a_cancelled_job_stays_in_the_history_and_its_sites_hear_of_it(coordinat
     assert not asked.next_ending(received=first).job
 
 
+def test_a_site_that_enrols_anew_before_a_job_starts_hears_of_its_end(coordinator, operator):
+    coordinator.site("a")
+    job = operator.submit(DiscoverSettings())
+    coordinator.registry.revoke("a")
+    site = coordinator.site("a")
+    coordinator.history.ask_current_holders(job)
+    operator.cancel(job)
+    assert site.next_ending().job == job
+
+
 def test_three_files_are_all_that_another_operator_needs(coordinator, tmp_path):
     copy = tmp_path / "copy"
     copy.mkdir()

@@ -218,6 +218,12 @@ def test_check_names_each_fault_and_its_fix(coordinator, joined, log, monkeypatc
     assert "firewall" in found["address"] and "min_cases" in found["policy"]
 
 
+def test_an_emptied_ca_file_does_not_make_a_site_trust_others(coordinator, joined, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(coordinator.folder.authority_file))
+    joined.authority_file.write_text("")
+    assert "damaged" in failures(joined)["address"]
+
+
 def test_a_newer_format_is_refused(coordinator, joined):
     for folder in (coordinator.folder, joined):
         edit(folder.settings_file, "format = 1", "format = 2")

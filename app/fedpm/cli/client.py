@@ -104,7 +104,7 @@ def audit(
         else:
             held = ", ".join(f"{what} {count}" for what, count in entry.held_back.items() if count)
             show(
-                f"{entry.time.astimezone():%F %T}  {entry.job}  {entry.step:<12}  {entry.kind:<14}"
+                f"{entry.time.astimezone():%F %T}  {entry.job}  {entry.step:<12}  {entry.kind:<36}"
                 f"{entry.size:>11,} bytes  sha256 {entry.sha256[:12]}"
                 + (f"  held back: {held}" if held else "")
             )

@@ -5,18 +5,13 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from fedpm.cli.console import say
-
-
-class _Lines(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        say(self.format(record))
+from fedpm.cli.main import Messages
 
 
 @contextmanager
 def until_stopped() -> Iterator[None]:
     """Log to standard error. Ctrl-C and SIGTERM both end the block, and neither is an error."""
-    handler = _Lines()
+    handler = Messages()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     logger = logging.getLogger("fedpm")
     logger.addHandler(handler)

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+from cryptography import x509
+
 from fedpm_client.deployment.folder import SiteFolder
 from fedpm_client.link.connection import Connection
 from fedpm_client.link.loop import SiteLoop
@@ -36,9 +38,14 @@ def run_site(folder: SiteFolder, save: Saver) -> NoReturn:
 
 
 def connect(folder: SiteFolder) -> Connection:
-    settings, authority = folder.settings(), folder.authority_file.read_text()
-    if "CERTIFICATE" not in authority:
-        raise InputError(f"{folder.authority_file} is damaged. Copy the coordinator's ca.pem.")
+    settings = folder.settings()
+    try:
+        authority = folder.authority_file.read_text()
+        # Given no certificate, TLS would fall back on the system's authorities.
+        x509.load_pem_x509_certificates(authority.encode())
+    except (OSError, ValueError):
+        fix = "Replace it by the coordinator's ca.pem."
+        raise InputError(f"{folder.authority_file} is missing or damaged. {fix}") from None
     return Connection(address(settings.host, settings.port), authority, folder.identity())
 
 

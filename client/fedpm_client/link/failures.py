@@ -49,7 +49,7 @@ def explain(error: httpx.HTTPError, address: str) -> InputError:
 
 def _refusal(response: httpx.Response, address: str) -> InputError:
     if response.status_code == httpx.codes.UNAUTHORIZED:
-        return SignatureError("The coordinator refused this site's signature.")
+        return SignatureError("The coordinator has restarted, or refuses this site's signature.")
     try:
         detail = str(response.json()["detail"])[:300]
     except (ValueError, KeyError, TypeError, RecursionError):

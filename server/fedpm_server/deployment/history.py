@@ -73,6 +73,14 @@ class History:
         rows = self._database.run(f"SELECT * FROM jobs WHERE state IN (?, ?) {order}", *_OPEN)
         return _entry(rows[0]) if rows else None
 
+    def ask_current_holders(self, job: str) -> None:
+        """A name may have been revoked and invited again while the job was queued."""
+        self._database.run(
+            "UPDATE asked SET site = (SELECT max(new.id) FROM sites old JOIN sites new "
+            "USING (name) WHERE old.id = asked.site) WHERE job = ?",
+            job,
+        )
+
     def move(self, job: str, state: State, error: str = "") -> None:
         self._database.run("UPDATE jobs SET state = ?, error = ? WHERE id = ?", state, error, job)
 

@@ -83,7 +83,9 @@ class JobQueue:
     def resume(self, job: str) -> None:
         with self._changed:
             if (state := self._history.get(job).state) != "failed":
-                raise InputError(f"Only a failed job can be resumed, and {job} is {state}.")
+                raise InputError(
+                    f"Only a failed job can be resumed. The state of {job} is {state}."
+                )
             self._history.move(job, "queued")
             self._changed.notify_all()
 
@@ -118,6 +120,8 @@ class JobQueue:
             if entry.state == "running":
                 report(Progress("Waiting for sites to reconnect"))
                 grid.await_sites(membership.sites, min(membership.wait, _RECONNECTION_SECONDS))
+            if not journal.items():
+                self._history.ask_current_holders(entry.id)
             job = Job(entry.id, settings_from_json(entry.settings), membership, journal, report)
             files = run_job(grid, job).files()
             with self._changed:

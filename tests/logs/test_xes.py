@@ -69,6 +69,7 @@ def plainly_read(text):
 def test_any_legal_xml_reads_as_a_tree_parser_reads_it(save, text, block):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(markup, "BLOCK_CHARACTERS", block)
+        patch.setattr(markup, "BATCH_TAGS", 1)
         assert events_of(save(text)) == plainly_read(text)
 
 

@@ -20,8 +20,6 @@ from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
 
 MAX_ACTIVITIES = 50_000
-_JOINT = "\0\0"
-"""Between an activity and its transition. No text file can hold it."""
 
 
 class LogBuilder:
@@ -41,8 +39,10 @@ class LogBuilder:
         self._batches: list[pl.DataFrame] = []
         self._times = TimeColumn(source, options)
         # Each column has a dictionary of its own, which is freed with it.
-        self._case_type = pl.Categorical(pl.Categories.random())
-        self._kind_type = pl.Categorical(pl.Categories.random())
+        self._types = {
+            name: pl.Categorical(pl.Categories.random())
+            for name in ("case", "activity", "transition")
+        }
 
     def note(self, count: int, noun: str, remark: str) -> None:
         """Count something that was skipped or assumed, for the summary."""
@@ -59,14 +59,10 @@ class LogBuilder:
             )
         times = batch["timestamp"] if "timestamp" in batch else pl.Series().clear(len(batch))
         self._times.add(times, partial(_place, batch))
-        kind = pl.col("activity")
-        if "transition" in batch:
-            kind = pl.concat_str(kind, "transition", separator=_JOINT, ignore_nulls=True)
+        transition = pl.col("transition").fill_null("") if "transition" in batch else pl.lit("")
         self._batches.append(
-            batch.select(
-                pl.exclude("case", "activity", "transition", "timestamp"),
-                case=pl.col("case").cast(self._case_type),
-                kind=kind.cast(self._kind_type),
+            batch.select(pl.exclude("transition", "timestamp"), transition=transition).cast(
+                dict(self._types.items())
             )
         )
 
@@ -76,7 +72,7 @@ class LogBuilder:
         of_traces = "trace" in self._batches[0]
         log, kinds, cases = self._in_file_order(renaming, "trace" if of_traces else "case")
         if of_traces:
-            self._note_oddities(log)
+            self._note_disorder(log)
         else:
             log = log.reorder(_by_case_and_time(cases, log.times))
         rule = self.options.complete_when
@@ -93,7 +89,9 @@ class LogBuilder:
         """The log before its events are grouped, its kinds of event, and each event's case."""
         events = pl.concat(self._batches)
         self._batches.clear()
-        cases, firsts = _numbered(events[case_column])
+        cases, firsts = _numbered(_codes(events, case_column))
+        repeated = len(firsts) - events["case"].gather(firsts).n_unique()
+        self.note(repeated, "trace", "with the id of an earlier one: kept as separate cases")
         codes, kinds = self._kinds(events, renaming)
         log = EventLog(
             case_ids=events["case"].gather(firsts).cast(pl.String),
@@ -111,21 +109,23 @@ class LogBuilder:
     def _kinds(
         self, events: pl.DataFrame, renaming: Mapping[str, str]
     ) -> tuple[NDArray[np.int32], tuple[EventKind, ...]]:
-        codes, firsts = _numbered(events["kind"])
-        if len(firsts) > MAX_ACTIVITIES:
+        activities, transitions = (_codes(events, role) for role in ("activity", "transition"))
+        width = int(transitions.max()) + 1
+        if (count := (int(activities.max()) + 1) * width) > MAX_ACTIVITIES:
             raise InputError(
-                f"{self.source} has {len(firsts):,} different activities, and the limit is "
-                f"{MAX_ACTIVITIES:,}. Name the right column with --activity."
+                f"{self.source} has {count:,} different activities, counting each with each "
+                f"transition, and the limit is {MAX_ACTIVITIES:,}. Name the right columns with "
+                "--activity and --transition."
             )
-        pairs = [kind.partition(_JOINT) for kind in events["kind"].gather(firsts)]
-        names = [tidy(name) for name, _, _ in pairs]
+        codes, firsts = _numbered(activities * width + transitions)
+        names = [tidy(name) for name in events["activity"].gather(firsts)]
         kinds = tuple(
             EventKind(
                 name,
                 renaming.get(name, renaming.get(folded(name), name)),
                 standard_spelling(transition),
             )
-            for name, (_, _, transition) in zip(names, pairs, strict=True)
+            for name, transition in zip(names, events["transition"].gather(firsts), strict=True)
         )
         if renaming:
             kept = sorted({n for n in names if n not in renaming and folded(n) not in renaming})
@@ -133,9 +133,7 @@ class LogBuilder:
             self.note(len(kept), "name", f"not in the --rename table, and kept: {listed(kept)}")
         return codes, kinds
 
-    def _note_oddities(self, log: EventLog) -> None:
-        repeated = log.cases - log.case_ids.n_unique()
-        self.note(repeated, "trace", "with the id of an earlier one: kept as separate cases")
+    def _note_disorder(self, log: EventLog) -> None:
         if log.times is not None:
             backwards = log.times[1:] < log.times[:-1]
             backwards[log.offsets[1:-1] - 1] = False
@@ -160,11 +158,14 @@ def _place(events: pl.DataFrame, index: int) -> str:
     return f"row {row}"
 
 
-def _numbered(values: pl.Series) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+def _codes(events: pl.DataFrame, column: str) -> NDArray[np.uint32]:
+    return events[column].to_physical().to_numpy()
+
+
+def _numbered(codes: NDArray[np.uint32]) -> tuple[NDArray[np.int32], NDArray[np.uint32]]:
     """Number categories in order of first appearance, and tell where each first appears."""
-    codes = values.to_physical().to_numpy()
-    firsts = np.full(int(codes.max()) + 1, len(codes))
-    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    firsts = np.full(int(codes.max()) + 1, len(codes), np.uint32)
+    np.minimum.at(firsts, codes, np.arange(len(codes), dtype=np.uint32))
     firsts = np.sort(firsts[firsts < len(codes)])
     numbers = np.zeros(int(codes.max()) + 1, np.int32)
     numbers[codes[firsts]] = np.arange(len(firsts))

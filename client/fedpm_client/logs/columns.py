@@ -1,7 +1,7 @@
 """Finding the columns that hold cases, activities and times."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from fedpm_client.logs.names import listed, quoted, tidy
@@ -104,7 +104,8 @@ def find_columns(
 
 def header_score(row: Sequence[str], options: ReadOptions) -> tuple[int, int]:
     """How much a row looks like the header: the roles that it names, then its filled cells."""
-    return len(_find_roles([tidy(name) for name in row], options)), sum(map(bool, row))
+    roles = _find_roles([tidy(name) for name in row], options) if len(row) > 1 else {}
+    return len(roles), sum(map(bool, row))
 
 
 def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int:
@@ -144,6 +145,5 @@ def _find_given(header: Sequence[str], name: str) -> tuple[int, ...]:
     return (plain_header.index(found),) if found else ()
 
 
-def _first(wanted: Iterable[str], present: Iterable[str]) -> str | None:
-    present = set(present)
+def _first(wanted: Iterable[str], present: Container[str]) -> str | None:
     return next((name for name in wanted if name in present), None)

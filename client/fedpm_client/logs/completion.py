@@ -112,5 +112,7 @@ def _wait_bins(
     waits = np.empty(len(times), silences.dtype)
     np.subtract(times[1:], times[:-1], out=waits[:-1])
     waits[last] = silences
-    doublings = np.log2(waits.view(np.int64).astype(np.float32).clip(1000))
-    return (doublings * _BINS_PER_DOUBLING).astype(np.int16), ~np.isnat(waits)
+    scale = np.maximum(waits.view(np.int64), 1000, dtype=np.float32)
+    np.log2(scale, out=scale)
+    scale *= _BINS_PER_DOUBLING
+    return scale.astype(np.int16), ~np.isnat(waits)

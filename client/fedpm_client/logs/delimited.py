@@ -84,8 +84,9 @@ class _Rows:
             place = find_header(rows, options)
             return header_score(rows[place], options), place
 
-        self.separator = max(SEPARATORS, key=header_under)
-        self.count = header_under(self.separator)[1]
+        headers = {separator: header_under(separator) for separator in SEPARATORS}
+        self.separator = max(headers, key=lambda separator: headers[separator][0])
+        self.count = headers[self.separator][1]
         rest = iter(lines[self.count :])
         header = next(self._parse(rest))
         self._pending = "".join(rest)

@@ -65,13 +65,14 @@ class LogFile:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with self.explaining(), ExitStack() as stack:
-            content: IO[bytes] | gzip.GzipFile = stack.enter_context(self.path.open("rb"))
+            content: IO[bytes] | gzip.GzipFile
+            content = file = stack.enter_context(self.path.open("rb"))
             if self.packing == "gzip":
                 content = stack.enter_context(gzip.GzipFile(fileobj=content))
             elif self.packing == "zip":
                 archive = stack.enter_context(zipfile.ZipFile(content))
                 content = stack.enter_context(archive.open(self._member))
-            yield io.BufferedReader(_Limited(content, self))
+            yield io.BufferedReader(_Limited(content, self)) if self.packing else file
 
     @contextmanager
     def open_text(self, encoding: str) -> Iterator[IO[str]]:

@@ -19,7 +19,8 @@ from fedpm_client.logs.files import MAX_FIELD_CHARACTERS, LogFile, read_ahead
 from fedpm_shared.errors import InputError
 
 MAX_DEPTH = 100
-BLOCK_CHARACTERS = 2**22
+BLOCK_CHARACTERS = 2**19
+BATCH_TAGS = 2**15
 
 _BYTE_ORDERS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -74,12 +75,14 @@ def start_tags(file: LogFile, encoding: str, words: Sequence[str]) -> Generator[
     root's children. They hold the elements that have an end tag or may have one of `words` in
     their start tag, in any letter case."""
     held: list[pl.DataFrame] = []
+    count = 0
     with closing(read_ahead(_tagged_blocks(file, encoding))) as blocks:
         for block, tags in blocks:
             found = _select(block, tags, words)
-            if len(children := (found["depth"] <= 1).arg_true()):
+            count += len(found)
+            if count >= BATCH_TAGS and len(children := (found["depth"] <= 1).arg_true()):
                 yield pl.concat([*held, found[: children[-1]]])
-                held, found = [], found[children[-1] :]
+                held, found, count = [], found[children[-1] :], 0
             held.append(found)
     yield pl.concat(held)
 
@@ -186,19 +189,18 @@ def _too_long(file: LogFile) -> InputError:
 
 
 def _select(block: bytes, tags: _Tags, words: Sequence[str]) -> pl.DataFrame:
-    data = pl.Series([block])
     # polars counts characters, which are bytes only in ASCII. A reference may spell any word.
-    searched = pl.Series([block.translate(_LOWER_ASCII)])
+    searched = pl.Series([block.translate(_LOWER_ASCII)]).cast(pl.String)
     patterns = [word.encode().translate(_LOWER_ASCII).decode() for word in (*words, "&#")]
-    hits = searched.cast(pl.String).str.find_many(patterns, leftmost=True)
+    hits = searched.str.find_many(patterns, leftmost=True)
     chosen = tags.opens | (tags.depths <= 1)
     chosen[np.searchsorted(tags.starts, hits.item().to_numpy(), "right") - 1] = True
     chosen &= ~tags.closes
-    spans = pl.DataFrame({"start": tags.starts[chosen], "end": tags.ends[chosen]})
-    return spans.select(
-        tag=pl.lit(data)
+    places = np.flatnonzero(chosen)
+    starts = tags.starts[places]
+    spans = (
+        pl.lit(pl.Series([block]))
         .first()
-        .bin.slice("start", pl.col("end") - pl.col("start") + 1)
-        .cast(pl.String),
-        depth=(tags.depths - tags.opens)[chosen],
+        .bin.slice(pl.lit(starts), pl.lit(tags.ends[places] - starts + 1))
     )
+    return pl.select(tag=spans.cast(pl.String), depth=tags.depths[places] - tags.opens[places])

@@ -92,15 +92,16 @@ def shapes(texts: pl.Series) -> pl.Series:
 
 def by_shape(texts: pl.Series) -> Iterator[tuple[str, NDArray[np.int64], pl.Series]]:
     """Each shape in order of first appearance, with its places and its values."""
-    rows = pl.DataFrame({"place": np.arange(len(texts)), "text": texts}).drop_nulls()
-    if rows.is_empty():
+    places, texts = np.flatnonzero(texts.is_not_null().to_numpy()), texts.drop_nulls()
+    if texts.is_empty():
         return
     # Most columns have one shape, which their bytes show much faster.
-    first, lengths = rows["text"][0].encode().translate(_ZEROS), rows["text"].str.len_bytes()
-    if (lengths == len(first)).all() and _bytes(texts).translate(_ZEROS) == first * len(rows):
-        yield first.decode(), rows["place"].to_numpy(), rows["text"]
+    first, lengths = texts[0].encode().translate(_ZEROS), texts.str.len_bytes()
+    if lengths.min() == lengths.max() and _bytes(texts).translate(_ZEROS) == first * len(texts):
+        yield first.decode(), places, texts
         return
-    for (shape,), group in rows.group_by(shapes(rows["text"]).alias("shape"), maintain_order=True):
+    rows = pl.DataFrame({"place": places, "text": texts, "shape": shapes(texts)})
+    for (shape,), group in rows.group_by("shape", maintain_order=True):
         yield shape, group["place"].to_numpy(), group["text"]
 
 

@@ -151,8 +151,10 @@ def without_blanks(values: pl.Series) -> pl.Series:
     if values.dtype in (pl.Datetime, pl.Date):
         return values
     texts = values.cast(pl.String).str.strip_chars()
+    if str(texts.min()) > "0002" and str(texts.max()) < "9999":
+        return texts  # Every way to write no time sorts outside this range.
     blank = texts.is_in(MISSING) | texts.str.head(len(NEVER[0])).is_in(NEVER)
-    return texts.set(blank.fill_null(False), None) if blank.any() else texts
+    return texts.set(blank.fill_null(False), None)
 
 
 def _orders(time_format: str) -> tuple[str, ...]:

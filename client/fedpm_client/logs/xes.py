@@ -14,13 +14,16 @@ from fedpm_client.logs.names import quoted
 from fedpm_client.logs.traces import Lookup, Traces, classifier_keys
 from fedpm_shared.errors import InputError
 
+_EMPTY_EVENT = ("event/", "event ", "event\t", "event\n")
+"""One of these is in the tag of an event that has no end tag."""
+
 
 def read_xes(file: LogFile, builder: LogBuilder) -> None:
     encoding = builder.options.encoding or markup.declared_encoding(file)
     builder.settings |= {"format": "XES", "encoding": encoding}
     traces = Traces(builder, _classifiers(file, encoding) if builder.options.classifier else {})
     count = 0
-    with closing(markup.start_tags(file, encoding, ["event", *traces.keys])) as batches:
+    with closing(markup.start_tags(file, encoding, [*_EMPTY_EVENT, *traces.keys])) as batches:
         for tags in batches:
             count += _add_traces(_Elements(tags), count, traces, builder)
     if traces.unseen and count:

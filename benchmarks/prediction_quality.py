@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import mean
 
 from benchmarks.harness import Table
-from benchmarks.prediction_runs import SEEDS, SITES, SUBJECTS, log_of, percent, train
+from benchmarks.prediction_runs import SEEDS, SITES, SUBJECTS, log_of, mean_days, percent, train
 from fedpm.prediction.comparing import pooled_cases
 from fedpm_client.prediction.baselines import baseline_forecast
 from fedpm_client.prediction.examples import examples_of
@@ -79,8 +79,8 @@ def times(trials: dict[str, list[Trial]]) -> Table:
             ),
             ("time", [t.by_time for t in runs], ("", "")),
         ):
-            model = _days([result.metrics.federated for result in results])
-            baseline = _days([result.metrics.ngram for result in results])
+            model = mean_days([result.metrics.federated for result in results])
+            baseline = mean_days([result.metrics.ngram for result in results])
             rows.append((name, holdout, model[0], baseline[0], tax, model[1], baseline[1], navarin))
     method = """Mean absolute error in days, in the same runs and again under the default holdout.
 It is taken over all prefixes; after a case's last event both times are zero. The baseline is each
@@ -106,7 +106,7 @@ def personalized(trials: dict[str, list[Trial]]) -> Table:
                 subject.resource,
                 *accuracies,
                 published.best_accuracy,
-                *_days(after),
+                *mean_days(after),
                 best_remaining,
             )
         )
@@ -129,13 +129,6 @@ def compression(trials: dict[str, list[Trial]]) -> Table:
 request and reply of the job, over all sites, key exchange included."""
     headers = "Log", "MB", "MB, compressed", "Fewer", "Accuracy", "Accuracy, compressed"
     return Table("Compression", method, headers, rows)
-
-
-def _days(scores: list[Scores]) -> tuple[str, str]:
-    return (
-        f"{mean(one.next_time_mae_days for one in scores):.3f}",
-        f"{mean(one.remaining_time_mae_days for one in scores):.2f}",
-    )
 
 
 def _megabytes(result: TrainResult) -> float:

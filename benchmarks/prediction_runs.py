@@ -9,6 +9,7 @@ from typing import NamedTuple
 import fedpm
 from benchmarks.harness import public_log
 from fedpm_client.logs.raw import RawLog
+from fedpm_shared.results.training import Scores
 
 SEEDS = range(5)
 SITES = 3
@@ -64,3 +65,10 @@ def train(name: str, seed: int, **options: object) -> "fedpm.Training":
 def percent(shares: Iterable[float], *, spread: bool = False) -> str:
     values = [100 * share for share in shares]
     return f"{mean(values):.2f}" + (f" ± {stdev(values):.2f}" if spread else "")
+
+
+def mean_days(scores: list[Scores]) -> tuple[str, str]:
+    return (
+        f"{mean(one.next_time_mae_days for one in scores):.3f}",
+        f"{mean(one.remaining_time_mae_days for one in scores):.2f}",
+    )

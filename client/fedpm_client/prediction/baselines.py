@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 from fedpm_client.prediction.examples import Examples
 from fedpm_client.prediction.features import Seconds, positions_of
 from fedpm_client.prediction.forecasting import Forecast
+from fedpm_shared.prediction.recurrence import Indices
 
 ORDER = 5
-
-Indices = NDArray[np.int64]
 
 
 def baseline_forecast(training: Examples, test: Examples, activities: int) -> Forecast:
@@ -21,18 +20,25 @@ def baseline_forecast(training: Examples, test: Examples, activities: int) -> Fo
     positions = np.concatenate([positions_of(training.offsets), positions_of(test.offsets)])
     taught = np.flatnonzero(training.has_target)
     choices = np.full(test.events, classes - 1)
-    of_choice, of_target = np.zeros(test.events), np.full(test.events, 1 / classes)
-    contexts = np.zeros(len(tokens), np.int64)
+    contexts, orders = np.zeros(len(tokens), np.int64), []
     for back in range(ORDER):
         counts = _Successors(contexts[taught], training.targets[taught], classes)
         asked = contexts[training.events :]
-        of_target = counts.interpolate(asked, test.targets, of_target)
+        orders.append((counts, asked))
         commonest = counts.commonest(asked, but=other)
         choices = np.where(commonest >= 0, commonest, choices)
+        # The class of the end is no token, so it can mark what lies before a case's start.
         earlier = np.where(positions > back, np.roll(tokens, back), classes - 1)
         _, contexts = np.unique(contexts * classes + earlier, return_inverse=True)
-    surprise = -np.log(of_target).astype(np.float32)
-    return Forecast(choices[:, None], of_choice, surprise, _typical_durations(training, test))
+
+    def chances(targets: Indices) -> NDArray[np.float32]:
+        shorter = np.full(test.events, 1 / classes)
+        for counts, asked in orders:
+            shorter = counts.interpolate(asked, targets, shorter)
+        return shorter.astype(np.float32)
+
+    surprise, durations = -np.log(chances(test.targets)), _typical_durations(training, test)
+    return Forecast(choices[:, None], chances(choices)[:, None], surprise, durations)
 
 
 class _Successors:
@@ -52,7 +58,7 @@ class _Successors:
         kinds = np.bincount(self._contexts, minlength=size)[contexts].clip(1)
         pairs = contexts * self._classes + targets
         counts = _look_up(self._pairs, self._counts, pairs, missing=0)
-        return (counts + kinds * shorter) / (seen + kinds)
+        return np.asarray((counts + kinds * shorter) / (seen + kinds))
 
     def commonest(self, contexts: Indices, but: int) -> Indices:
         """The commonest successor of each context, or -1."""

@@ -18,12 +18,15 @@ from fedpm_shared.prediction.architecture import Architecture
 from fedpm_shared.prediction.network import Network
 from fedpm_shared.prediction.recurrence import Floats, Indices, multiply, previous_states, recur
 
+TIME_WEIGHT = 0.5
+"""An absolute error's gradient never shrinks, so it could crowd out the next activity's."""
+
 
 def clipped_gradient(
     architecture: Architecture, weights: Tensor, batch: Examples, norm: float
 ) -> Tensor:
     network = _RecordingNetwork(architecture, weights)
-    loss = summed_loss(network(batch), batch)
+    loss = summed_loss(network(batch), batch, TIME_WEIGHT)
     by_outputs = torch.autograd.grad(loss, network.outputs)
     layers = list(zip(network.inputs, by_outputs, strict=True))
     squares = np.sum(
@@ -64,7 +67,7 @@ class _RecordingNetwork(Network):
         return states
 
     def _note(self, inputs: Tensor, outputs: Tensor) -> None:
-        self.inputs.append(functional.pad(inputs.detach(), (0, 1), value=1))
+        self.inputs.append(functional.pad(inputs.detach().nan_to_num(), (0, 1), value=1))
         self.outputs.append(outputs)
 
 

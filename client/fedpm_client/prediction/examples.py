@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -53,23 +52,27 @@ class Examples:
         return int(np.count_nonzero(self.by_case(events)))
 
     def take(self, cases: NDArray[np.int64]) -> "Examples":
-        lengths = np.diff(self.offsets)[cases]
+        starts = self.offsets[cases]
+        lengths = self.offsets[cases + 1] - starts
         offsets = np.concatenate(([0], np.cumsum(lengths)))
-        events = np.repeat(self.offsets[cases] - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return Examples(offsets, *(column.take(events, axis=0) for column in self._columns))
+        events = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return Examples(
+            offsets,
+            self.tokens.take(events, axis=0),
+            self.features.take(events, axis=0),
+            self.targets.take(events),
+            self.durations.take(events, axis=0),
+        )
+
+    def group(self, cases: NDArray[np.int64], size: int) -> list[NDArray[np.int64]]:
+        """Cut a sequence of cases into runs with about `size` events each."""
+        offsets = np.concatenate(([0], np.cumsum(np.diff(self.offsets)[cases])))
+        count = max(round(offsets[-1] / size), 1)
+        cuts = np.unique(offsets.searchsorted(np.arange(count + 1) * offsets[-1] // count))
+        return [cases[first:last] for first, last in pairwise(cuts)]
 
     def batches(self, size: int) -> Iterator["Examples"]:
-        """Runs of whole cases, in order, with about `size` events each."""
-        count = max(round(self.events / size), 1)
-        cuts = np.unique(self.offsets.searchsorted(np.arange(count + 1) * self.events // count))
-        for first, last in pairwise(cuts.tolist()):
-            offsets = self.offsets[first : last + 1]
-            events = slice(offsets[0], offsets[-1])
-            yield Examples(offsets - offsets[0], *(column[events] for column in self._columns))
-
-    @property
-    def _columns(self) -> tuple[NDArray[Any], ...]:
-        return self.tokens, self.features, self.targets, self.durations
+        return map(self.take, self.group(np.arange(self.cases), size))
 
 
 def examples_of(

@@ -38,7 +38,8 @@ def to_scale(seconds: Seconds) -> NDArray[np.float32]:
 
 def from_scale(scaled: NDArray[np.float32]) -> Seconds:
     logarithm = scaled.astype(np.float64) * _SPREAD + _CENTRE
-    return np.expm1(logarithm.clip(0, np.log1p(_LONGEST)))
+    seconds: Seconds = np.expm1(logarithm.clip(0, np.log1p(_LONGEST)))
+    return seconds
 
 
 def event_features(log: EventLog) -> NDArray[np.float32]:

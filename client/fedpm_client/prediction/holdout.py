@@ -64,7 +64,8 @@ def _lots(log: EventLog, seed: int) -> NDArray[np.float64]:
     """A number in [0, 1) for each case, from its id. It stays the same as the log grows."""
     key = str(seed).encode()
     digests = (hashlib.blake2b(case.encode(), digest_size=4, key=key) for case in log.case_ids)
-    return np.frombuffer(b"".join(digest.digest() for digest in digests), "<u4") / 2.0**32
+    numbers = np.frombuffer(b"".join(digest.digest() for digest in digests), "<u4")
+    return numbers.astype(np.float64) / 2**32
 
 
 def _latest_with_time_to_finish(log: EventLog, count: int) -> NDArray[np.int64]:
@@ -72,5 +73,5 @@ def _latest_with_time_to_finish(log: EventLog, count: int) -> NDArray[np.int64]:
     long as that leaves half of the other cases earlier than the held-out ones."""
     starts, ends = (seconds_since_1970(times) for times in log.time_spans())
     latest_start = np.nanmax(ends) - np.nanquantile(ends - starts, _USUAL_DURATION)
-    old_enough = max(np.count_nonzero(starts <= latest_start), (log.cases + count) // 2)
+    old_enough = max(int(np.sum(starts <= latest_start)), (log.cases + count) // 2)
     return np.argsort(starts, kind="stable")[old_enough - count : old_enough]

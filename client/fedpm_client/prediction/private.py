@@ -5,7 +5,6 @@ trains or is held out, so training and scoring touch disjoint cases, and each ma
 budget. Nothing here draws on the job's seed.
 """
 
-import math
 import os
 from dataclasses import dataclass
 
@@ -15,7 +14,6 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 from torch import Tensor
 
-from fedpm_client.prediction.accounting import NoisePlan
 from fedpm_client.prediction.clipping import clipped_gradient
 from fedpm_client.prediction.examples import Examples
 from fedpm_client.prediction.forecasting import forecast
@@ -23,13 +21,14 @@ from fedpm_client.prediction.scoring import hits
 from fedpm_client.prediction.training import descend
 from fedpm_client.privacy.outgoing import Summand
 from fedpm_shared.masking.ring import to_fixed
+from fedpm_shared.prediction.accounting import NoisePlan
 from fedpm_shared.prediction.architecture import Architecture, Weights
-from fedpm_shared.prediction.tallies import WORST_PRIVATE_LOSS, PrivateTally
+from fedpm_shared.prediction.tallies import WORST_PRIVATE_LOSS
 from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.store import Store
 from fedpm_shared.wire.rules import RefusalError, Rule
 
-CLIPPING_NORM = 1.0
+CLIPPING_NORM = 4.0
 _BATCH_SIZE = 4096
 
 
@@ -55,8 +54,7 @@ class PrivateTraining:
 
     def assess(self, weights: Weights, test: Examples) -> Summand:
         if (stored := self.store.get("scores")) is None:
-            sensitivity = math.sqrt(len(PrivateTally())) / 2
-            spread = NoisePlan.of(self.settings).score_noise * sensitivity
+            spread = NoisePlan.of(self.settings).score_noise
             totals = self._case_scores(weights, test).sum(axis=1)
             stored = to_fixed(totals + spread * _normal(len(totals))).tobytes()
             self.store.put("scores", stored)
@@ -82,7 +80,7 @@ class PrivateTraining:
         means = (
             np.stack([test.by_case(of) for of in figures])[:, prefixes > 0] / prefixes[prefixes > 0]
         )
-        return np.nan_to_num(means).clip(0, 1) - 0.5
+        return np.asarray(np.nan_to_num(means).clip(0, 1) - 0.5)
 
 
 def _uniform(count: int) -> NDArray[np.float64]:

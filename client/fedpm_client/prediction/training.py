@@ -1,7 +1,7 @@
 """One round of training on one site's examples."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,6 +15,7 @@ from fedpm_client.prediction.examples import NO_TARGET, Examples
 from fedpm_client.prediction.features import DAY, to_scale
 from fedpm_shared.prediction.architecture import Architecture, Weights
 from fedpm_shared.prediction.network import Network, Outputs
+from fedpm_shared.prediction.recurrence import Indices
 from fedpm_shared.settings.training import TrainSettings
 
 _REMAINING_WEIGHT = 0.5
@@ -41,25 +42,26 @@ class Trainer:
         """The weights after round `number`."""
         random = np.random.default_rng([self.settings.seed, number, self.examples.events])
         drop = partial(_drop, share=self.settings.dropout, random=random)
-        steps = [partial(self._gradient, batch, drop) for batch in self._batches(random)]
+        steps = [partial(self._gradient, cases, drop) for cases in self._batches(random)]
         return descend(
             torch.tensor(weights, device=best_device()), steps, self.settings, number, self.pace
         )
 
-    def _batches(self, random: np.random.Generator) -> Iterator[Examples]:
+    def _batches(self, random: np.random.Generator) -> list[Indices]:
         cases = self.examples.cases
         order = np.concatenate([random.permutation(cases) for _ in range(math.ceil(self.epochs))])
-        return self.examples.take(order[: math.ceil(self.epochs * cases)]).batches(self.batch_size)
+        return self.examples.group(order[: math.ceil(self.epochs * cases)], self.batch_size)
 
     def _gradient(
-        self, batch: Examples, drop: Callable[[Tensor], Tensor], weights: Tensor
+        self, cases: Indices, drop: Callable[[Tensor], Tensor], weights: Tensor
     ) -> Tensor:
+        batch = self.examples.take(cases)
         network = Network(self.architecture, weights)
         (gradient,) = torch.autograd.grad(summed_loss(network(batch, drop), batch), weights)
         return gradient.div_(max(self.batch_size, batch.events))
 
 
-def summed_loss(outputs: Outputs, batch: Examples) -> Tensor:
+def summed_loss(outputs: Outputs, batch: Examples, time_weight: float = 1.0) -> Tensor:
     """Cross-entropy, plus the absolute error of the scaled times, which their median minimizes."""
     device = outputs.logits.device
     targets = torch.from_numpy(batch.targets).to(device)
@@ -76,12 +78,12 @@ def summed_loss(outputs: Outputs, batch: Examples) -> Tensor:
     weights[:, 1] = _REMAINING_WEIGHT
     # The absolute error up to a constant: it has the same gradient, in fewer operations.
     signs = (expected - actual).nan_to_num_().sign_()
-    return loss + (outputs.times * weights.mul_(signs)).sum()
+    return loss + time_weight * (outputs.times * weights.mul_(signs)).sum()
 
 
 def descend(
     weights: Tensor,
-    steps: list[Gradient],
+    steps: Sequence[Gradient],
     settings: TrainSettings,
     number: int,
     pace: Weights | float = 1.0,

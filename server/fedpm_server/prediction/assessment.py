@@ -1,5 +1,6 @@
 """The last steps of a training job: the sites score the selected model and their baselines."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,6 +8,7 @@ from google.protobuf.any_pb2 import Any
 
 from fedpm_server.federation.federation import Federation, VoidSumError
 from fedpm_shared.masking.ring import from_fixed
+from fedpm_shared.prediction.accounting import NoisePlan
 from fedpm_shared.prediction.tallies import (
     BAND_STARTS,
     FINAL_TALLY_LENGTH,
@@ -18,6 +20,11 @@ from fedpm_shared.wire.envelope import pack, unpack
 from fedpm_shared.wire.federation_pb2 import Part
 from fedpm_shared.wire.prediction_pb2 import AssessModel, ReportScores, SiteScores
 
+_CLEAR_OF_NOISE = 5
+_TOO_FEW_CASES = (
+    "The model has no scores, because no site has enough held-out cases. A site needs twice "
+    "min_cases cases, and --test-share above 0."
+)
 _MOST_FIGURES = 3 * len(Scores.model_fields)
 
 
@@ -27,6 +34,7 @@ class Assessed:
     timed: bool
     """Whether the logs have timestamps."""
     bands: list[PrefixBand] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def assess(federation: Federation, question: AssessModel) -> Assessed:
@@ -36,8 +44,8 @@ def assess(federation: Federation, question: AssessModel) -> Assessed:
     tally = FinalTally.unflatten(values)
     if values.min() < 0 or any(of.correct > of.prefixes for of in tally[:3]):
         raise VoidSumError("its scores are out of range")
-    answers = federation.ask("report", pack(ReportScores()), _site_scores, total.sites)
-    by_site = {site: _site_scores(site, answer) for site, answer in answers.items()}
+    answers = federation.ask("report", pack(ReportScores()), _check_scores, total.sites)
+    by_site = {site: _site_scores(answer) for site, answer in answers.items()}
 
     def of_sites(model: str) -> dict[str, Scores]:
         return {site: scores[model] for site, scores in by_site.items() if model in scores}
@@ -50,16 +58,29 @@ def assess(federation: Federation, question: AssessModel) -> Assessed:
         ngram_by_site=of_sites("ngram"),
         local=of_sites("local"),
     )
-    return Assessed(metrics, timed, _bands(tally))
+    return Assessed(metrics, timed, _bands(tally), [] if metrics.federated else [_TOO_FEW_CASES])
 
 
-def assess_privately(federation: Federation, question: AssessModel) -> Assessed:
+def assess_privately(federation: Federation, question: AssessModel, plan: NoisePlan) -> Assessed:
     total = federation.sum("assess", pack(question), [Part(bits=64, length=len(PrivateTally()))])
     tally = PrivateTally(*from_fixed(total.parts[0]).tolist())
-    return Assessed(Metrics(federated=tally.scores()), timed=tally.timed > -tally.half_cases / 2)
+    noise = plan.score_noise * math.sqrt(len(total.sites))
+    if tally.half_cases < _CLEAR_OF_NOISE * noise:
+        drowned = "The model has no scores, because the noise drowns so few held-out cases."
+        return Assessed(Metrics(), timed=True, notes=[drowned])
+    note = (
+        f"The accuracy carries noise of about {100 * noise / (2 * tally.half_cases):.1f} points, "
+        "and counts each held-out case once, whatever its length."
+    )
+    timed = tally.timed > -tally.half_cases / 2
+    return Assessed(Metrics(federated=tally.scores()), timed, notes=[note])
 
 
-def _site_scores(_: str, answer: Any) -> dict[str, Scores]:
+def _check_scores(_: str, answer: Any) -> None:
+    _site_scores(answer)
+
+
+def _site_scores(answer: Any) -> dict[str, Scores]:
     """Raises ValueError for a bad answer."""
     figures = unpack(SiteScores, answer).of
     if len(figures) > _MOST_FIGURES:

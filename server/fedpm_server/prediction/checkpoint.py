@@ -32,8 +32,8 @@ class Checkpoint:
 
     def to_bytes(self) -> bytes:
         history = np.frombuffer(self.history.model_dump_json().encode(), np.uint8)
-        arrays = {"history": history, "weights": self.weights, "selected": self.selected}
-        return save({**arrays, **self.moments})
+        models = {"weights": self.weights, "selected": self.selected}
+        return save({"history": history, **models, **self.moments})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

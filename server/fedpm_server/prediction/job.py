@@ -9,13 +9,14 @@ from fedpm_server.prediction.checkpoint import Checkpoint, History
 from fedpm_server.prediction.optimizer import to_record
 from fedpm_server.prediction.strategy import SecureFedAvg
 from fedpm_shared.errors import InputError, TooLittleDataError
+from fedpm_shared.prediction.accounting import NoisePlan
 from fedpm_shared.prediction.architecture import Architecture
 from fedpm_shared.prediction.compression import decode_model, encode_model, first_span
 from fedpm_shared.prediction.effort import choose_effort
 from fedpm_shared.prediction.model import Description, TrainedModel
 from fedpm_shared.progress import Progress
 from fedpm_shared.results.outcome import Outcome
-from fedpm_shared.results.training import MODEL_FILE, Metrics, TrainResult
+from fedpm_shared.results.training import MODEL_FILE, TrainResult
 from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.wire.envelope import MAX_MESSAGE_BYTES, pack
 from fedpm_shared.wire.federation_pb2 import Part
@@ -28,10 +29,11 @@ _MOST_PARAMETERS = MAX_MESSAGE_BYTES // 5
 def train(federation: Federation, settings: TrainSettings) -> Outcome[TrainResult]:
     architecture = Architecture.of(settings, len(federation.vocabulary))
     _check(federation, settings, architecture)
+    plan = None if settings.epsilon is None else NoisePlan.of(settings)
     stored = federation.last_checkpoint()
     state = Checkpoint.from_bytes(stored) if stored else _begin(federation, settings, architecture)
     effort = choose_effort(settings, state.history.targets / len(federation.introductions))
-    work = Workload(epochs=effort.epochs, batch_size=effort.batch_size)
+    work = Workload(epochs=effort.epochs, batch_size=effort.batch_size or 0)
     strategy = SecureFedAvg(federation, settings, work, state)
     strategy.start(federation.grid, to_record(state.weights), settings.rounds)
     if not state.history.selected_round:
@@ -40,7 +42,11 @@ def train(federation: Federation, settings: TrainSettings) -> Outcome[TrainResul
     federation.report(Progress("Training each site alone" if settings.compare else "Scoring"))
     model = encode_model(state.selected, settings.bits)
     question = AssessModel(model=model, workload=work, rounds=state.history.selected_round)
-    assessed = (assess if settings.epsilon is None else assess_privately)(federation, question)
+    assessed = (
+        assess(federation, question)
+        if plan is None
+        else assess_privately(federation, question, plan)
+    )
     description = Description(
         vocabulary=federation.vocabulary,
         settings=settings,
@@ -49,7 +55,7 @@ def train(federation: Federation, settings: TrainSettings) -> Outcome[TrainResul
     # The file holds the very weights that were scored.
     weights = decode_model(model, settings.bits, architecture.parameters)
     result = TrainResult(
-        **dict(job_record(federation, _notes(settings, state.history, assessed.metrics))),
+        **dict(job_record(federation, [*_notes(settings, state.history), *assessed.notes])),
         settings=settings,
         parameters=architecture.parameters,
         effort=effort,
@@ -96,17 +102,11 @@ def _begin(
     return Checkpoint(history, weights, weights, moments={})
 
 
-def _notes(settings: TrainSettings, history: History, metrics: Metrics) -> Iterator[str]:
+def _notes(settings: TrainSettings, history: History) -> Iterator[str]:
     if settings.epsilon is not None:
         yield (
-            "Under differential privacy the scores carry noise, each held-out case counts once "
-            "whatever its length, and no baseline or time error leaves a site. Every case "
-            "counts as finished, unless its site sets --complete-when."
-        )
-    if metrics.federated is None:
-        yield (
-            "The model has no scores, because no site has enough held-out cases. A site needs "
-            "twice min_cases cases, and --test-share above 0."
+            "Under differential privacy no baseline or time error leaves a site, and every case "
+            "counts as finished unless its site sets --complete-when."
         )
     if void := [str(one.round) for one in history.rounds if one.void]:
         yield f"A site sent a corrupt part of a sum, which voided these rounds: {', '.join(void)}."

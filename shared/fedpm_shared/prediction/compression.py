@@ -44,7 +44,7 @@ def decode_model(model: Model, bits: int, parameters: int) -> Weights:
         weights = np.frombuffer(model.exact, "<f4")
     if len(weights) != parameters or not np.isfinite(weights).all():
         raise ValueError(f"The model is not made of {parameters} finite weights.")
-    return weights.astype(np.float32)
+    return np.array(weights, np.float32)
 
 
 def digest_of(model: Model) -> bytes:

@@ -4,6 +4,7 @@ Events lie case by case, with no padding. On a CPU, torch's own GRU spends most 
 dispatching a dozen small operations for each step, so there the walk is a numba kernel.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
 
 _kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-_ONE, _HALF, _SATURATED = np.float32([1, 0.5, 6.3])
+_ONE, _HALF, _SATURATED = np.float32(1), np.float32(0.5), np.float32(6.3)
 _RESET, _UPDATE, _NEW, _CARRIED = range(4)
 _BAND = 16
 
@@ -25,8 +26,8 @@ def recur(gates: Tensor, weight: Tensor, bias: Tensor, offsets: Indices) -> Tens
     """The state after each event. `gates` is the input's part of the three gates, and `weight`
     and `bias` give the previous state's part. `bias` may have a row for each event."""
     if gates.is_cpu:
-        states: Tensor = _Recurrence.apply(gates, weight, bias.expand_as(gates), offsets)
-        return states
+        walk: Callable[..., Tensor] = _Recurrence.apply
+        return walk(gates, weight, bias.expand_as(gates), offsets)
     return recur_with_torch(gates, weight, bias, offsets)
 
 

@@ -76,9 +76,7 @@ class PrivateTally(NamedTuple):
     loss: float = 0
     timed: float = 0
 
-    def scores(self) -> Scores | None:
-        if self.half_cases <= 0:
-            return None
+    def scores(self) -> Scores:
         accuracy, loss = (
             min(max(0.5 + total / (2 * self.half_cases), 0), 1)
             for total in (self.accuracy, self.loss)

@@ -12,7 +12,7 @@ from fedpm_shared.settings.job import JobSettings
 
 MOST_CHOSEN_EPOCHS = 3.0
 """The most passes in a round, unless --epochs asks for more."""
-PRIVATE_EPOCHS = 1.5
+PRIVATE_EPOCHS = 1.0
 """The default under differential privacy, where the size of the logs is secret."""
 
 _PAPER = {
@@ -29,8 +29,17 @@ _PAPER = {
     "weight_decay": 0,
     "batch_size": 512,
 }
-# Noise is added to every weight, so a private network is best kept small.
-_PRIVATE = {"embedding": 24, "hidden": 32, "readout": 0, "dropout": 0, "holdout": "random"}
+# Noise is added to every weight, so a private network is best kept small. Noise also swells
+# the scale that Adam divides by, which a higher rate makes up for.
+_PRIVATE = {
+    "embedding": 24,
+    "hidden": 32,
+    "readout": 0,
+    "dropout": 0,
+    "weight_decay": 0,
+    "learning_rate": 0.05,
+    "holdout": "random",
+}
 
 
 class TrainSettings(JobSettings):

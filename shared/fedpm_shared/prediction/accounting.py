@@ -5,9 +5,10 @@ import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 
+from fedpm_shared.prediction.tallies import PrivateTally
 from fedpm_shared.settings.training import PRIVATE_EPOCHS, TrainSettings
 
-STEPS_PER_EPOCH = 8
+STEPS_PER_EPOCH = 32
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,9 @@ class NoisePlan:
     """The chance of each case to be in a step's batch."""
     steps_per_round: int
     gradient_noise: float
-    """The standard deviation, in multiples of what one case can change, like the next."""
+    """The standard deviation, in multiples of the clipping norm."""
     score_noise: float
+    """The standard deviation on each figure of a site's PrivateTally."""
 
     @staticmethod
     def of(settings: TrainSettings) -> "NoisePlan":
@@ -26,9 +28,9 @@ class NoisePlan:
             raise ValueError("The job has no differential privacy.")
         steps = math.ceil((settings.epochs or PRIVATE_EPOCHS) * STEPS_PER_EPOCH)
         rate = 1 / STEPS_PER_EPOCH
-        return NoisePlan(
-            rate, steps, _noise(*cost, rate, steps * settings.rounds), _noise(*cost, 1.0, 1)
-        )
+        gradient_noise = _noise(*cost, rate, steps * settings.rounds)
+        one_case = math.sqrt(len(PrivateTally())) / 2
+        return NoisePlan(rate, steps, gradient_noise, one_case * _noise(*cost, 1.0, 1))
 
 
 @lru_cache(maxsize=16)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-SiteState = Literal["working", "done", "away", "awaiting approval", "left"]
+SiteState = Literal["working", "done", "away", "missed the step", "awaiting approval", "left"]
 
 
 @dataclass(frozen=True)

@@ -173,10 +173,7 @@ class Site:
         self, request: Request, settings: AnySettings, policy: Policy
     ) -> tuple[SiteJob[AnySettings], Task]:
         if self._running is None or self._running[0] != request.job:
-            # A coordinator runs one job at a time, and says nothing of one that failed.
-            if (last := self.store.get("last_job")) and last.decode() != request.job:
-                self.finish(last.decode())
-            self.store.put("last_job", request.job.encode())
+            self._running = None  # Frees the last job's memory before this one takes its own.
             log = prepare(self.source.load(settings.attributes()), settings, policy.never_name)
             store = self._job_store(request.job)
             job = SiteJob(self.name, settings, policy.min_cases_for(settings), log, store)

@@ -71,7 +71,10 @@ class Courier:
             del asked[message.metadata.src_node_id]
             self.report()
         for name in asked.values():
-            self._strike(name, _SILENT)
+            if name in self.connected():
+                self._strike(name, _SILENT)
+            else:
+                self.why[name], self._states[name] = NOT_CONNECTED, "away"
         return dict(sorted(answers.items()))
 
     def connected(self) -> dict[str, int]:
@@ -134,7 +137,7 @@ class Courier:
     def _strike(self, site: str, reason: str) -> None:
         """A site that keeps failing leaves, or each round would wait for it."""
         self.why[site] = reason
-        self._states[site] = "away"
+        self._states[site] = "missed the step"
         attendance = self.attendance.sites[site]
         attendance.strikes += 1
         needed = len(self.attendance.members) <= self.job.min_sites

@@ -165,7 +165,7 @@ class JobProgress(google.protobuf.message.Message):
     note: builtins.str
     @property
     def sites(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
-        """By site: "working", "done", "away", "awaiting approval" or "left"."""
+        """By site: "working", "done", "away", "missed the step", "awaiting approval" or "left"."""
 
     def __init__(
         self,

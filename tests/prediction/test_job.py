@@ -209,6 +209,23 @@ def test_a_log_without_timestamps_trains_the_first_head_only():
     assert trained.predict(frame, every_prefix=True)["remaining_time_seconds"].is_null().all()
 
 
+def test_the_paper_preset_uses_no_times():
+    trained = train(preset="paper", rounds=1, epochs=1, compare=True)
+    metrics = trained.result.metrics
+    assert metrics.federated.next_time_mae_days is metrics.ngram.next_time_mae_days is None
+    assert trained.predict(tickets())["next_time_seconds"].is_null().all()
+
+
+def test_open_cases_teach_no_ending():
+    frame = frame_of(["ab"] * 30 + ["abcz"])
+    trained = train(frame, complete_when="z", rounds=10)
+    table = trained.predict(frame_of(["ab"]), every_prefix=True)
+    assert not table["ends"].any()
+    assert table["remaining_time_seconds"].is_null().all()
+    assert table["next_time_seconds"].is_not_null().all()
+    assert any("--complete-when" in note for note in trained.result.notes)
+
+
 def test_a_log_too_small_to_hold_out_gives_a_model_and_says_so():
     trained = train(frame_of(["ab"] * 6), compare=True, patience=2)
     assert trained.result.metrics.federated is None

@@ -1,6 +1,6 @@
 """What a site says of a model's quality: totals for a sum, and once its own rounded scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,7 +48,7 @@ class Assessment:
         model = forecast(self.architecture, weights, self.test)
         baseline = baseline_forecast(self.training, self.test, self.architecture.activities)
         if not self.architecture.times:
-            baseline.durations[:] = np.nan
+            baseline = replace(baseline, durations=np.full_like(baseline.durations, np.nan))
         totals = FinalTally(
             federated=tally(model, self.test, min_cases),
             ngram=tally(baseline, self.test, min_cases),

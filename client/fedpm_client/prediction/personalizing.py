@@ -90,6 +90,7 @@ def extend(model: TrainedModel, log: EventLog, attributes: Sequence[str]) -> Tra
         vocabulary=(*known.vocabulary, *added),
         settings=known.settings,
         predicts_times=known.predicts_times or (old.times and log.times is not None),
+        knows_endings=known.knows_endings or bool(log.finished.sum() >= DEFAULT_MIN_CASES),
         attributes=known.attributes | values,
     )
     new = description.architecture

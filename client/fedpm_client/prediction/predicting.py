@@ -37,6 +37,8 @@ def prediction_table(
     durations = np.maximum.accumulate(expected.durations[rows], axis=1).round(3)
     if not description.predicts_times or log.times is None:
         durations[:] = np.nan
+    if not description.knows_endings:
+        durations[:, 1] = np.nan
     columns = {
         "case": log.case_ids.gather(log.case_of_events()[rows]),
         "position": pl.Series(positions_of(log.offsets)[rows]),

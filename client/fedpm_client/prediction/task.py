@@ -57,8 +57,7 @@ class TrainingTask(Task):
             weights = self._selected(unpack(AssessModel, question))
             return self._private.assess(weights, self._examples(self._cases.test))
         if question.Is(CountTargets.DESCRIPTOR):
-            count = np.array([self._training.target_count])
-            return Summand("number of training targets", [count], self._training.cases)
+            return self._count()
         if question.Is(ScoreRound.DESCRIPTOR):
             model = unpack(ScoreRound, question).model
             weights = self._receive(model)
@@ -72,6 +71,11 @@ class TrainingTask(Task):
         if question.Is(ReportScores.DESCRIPTOR):
             return self._job.once(SiteScores, self._assessment.rounded_scores)
         raise RefusalError(Rule.PROTOCOL)
+
+    def _count(self) -> Summand:
+        shows_endings = self._cases.training.finished.sum() >= self._job.min_cases
+        counts = np.array([self._training.target_count, shows_endings])
+        return Summand("number of training targets", [counts], self._training.cases)
 
     def _train(self, asked: TrainRound, cohort: int) -> Summand:
         settings, parameters = self._job.settings, self._architecture.parameters

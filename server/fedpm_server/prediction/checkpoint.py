@@ -14,6 +14,8 @@ from fedpm_shared.results.training import Round
 class History(BaseModel):
     targets: int
     """The training targets of all sites."""
+    shows_endings: bool
+    """Whether any site has enough finished cases."""
     span: float
     """Of the next round's updates."""
     rounds: list[Round] = []

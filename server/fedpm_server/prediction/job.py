@@ -51,6 +51,7 @@ def train(federation: Federation, settings: TrainSettings) -> Outcome[TrainResul
         vocabulary=federation.vocabulary,
         settings=settings,
         predicts_times=settings.times and assessed.timed,
+        knows_endings=state.history.shows_endings,
     )
     # The file holds the very weights that were scored.
     weights = decode_model(model, settings.bits, architecture.parameters)
@@ -88,17 +89,17 @@ def _check(federation: Federation, settings: TrainSettings, architecture: Archit
 def _begin(
     federation: Federation, settings: TrainSettings, architecture: Architecture
 ) -> Checkpoint:
-    targets = len(federation.introductions)
+    targets = endings = len(federation.introductions)
     if settings.epsilon is None:
-        total = federation.sum("count", pack(CountTargets()), [Part(bits=64, length=1)])
-        targets = int(total.parts[0][0])
+        total = federation.sum("count", pack(CountTargets()), [Part(bits=64, length=2)])
+        targets, endings = total.parts[0].tolist()
     if targets <= 0:
         raise TooLittleDataError(
             "There is nothing to learn: every training case is open and has a single event. "
             "Say which cases are finished with --complete-when."
         )
     weights = architecture.initial_weights(settings.seed)
-    history = History(targets=targets, span=first_span(settings.bits))
+    history = History(targets=targets, shows_endings=endings > 0, span=first_span(settings.bits))
     return Checkpoint(history, weights, weights, moments={})
 
 
@@ -107,6 +108,11 @@ def _notes(settings: TrainSettings, history: History) -> Iterator[str]:
         yield (
             "Under differential privacy no baseline or time error leaves a site, and every case "
             "counts as finished unless its site sets --complete-when."
+        )
+    if not history.shows_endings:
+        yield (
+            "Too few cases are finished to learn how they end, so the model gives no remaining "
+            "times. Check --complete-when."
         )
     if void := [str(one.round) for one in history.rounds if one.void]:
         yield f"A site sent a corrupt part of a sum, which voided these rounds: {', '.join(void)}."

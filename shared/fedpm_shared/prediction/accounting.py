@@ -1,5 +1,6 @@
 """How much noise a private job adds. It follows from the settings alone, and never from a log."""
 
+import logging
 import math
 import warnings
 from dataclasses import dataclass
@@ -35,9 +36,12 @@ class NoisePlan:
 
 @lru_cache(maxsize=16)
 def _noise(epsilon: float, delta: float, sample_rate: float, steps: int) -> float:
-    # Imported here, since it takes over a second.
+    # Opacus takes over a second to import, and then takes over a root logger with no handler.
+    logging.root.addHandler(placeholder := logging.NullHandler())
     from opacus.accountants import RDPAccountant
     from opacus.accountants.utils import get_noise_multiplier
+
+    logging.root.removeHandler(placeholder)
 
     with warnings.catch_warnings():
         # The search passes through noise levels whose best order lies at an end of the list.

@@ -26,6 +26,8 @@ class Description(BaseModel):
     """The job's: they give the architecture, the preparation of events and the holdout."""
     predicts_times: bool
     """Whether the time heads exist and had timestamps to learn from."""
+    knows_endings: bool = True
+    """False if next to all of its training cases were open."""
     attributes: dict[str, tuple[str, ...]] = {}
     """In a personalized model: each attribute, with the values that it knows."""
 

@@ -49,7 +49,7 @@ class TrainSettings(JobSettings):
     override it."""
     rounds: int = Field(default=20, ge=1)
     """Rounds of training."""
-    epochs: float | None = Field(default=None, gt=0)
+    epochs: float | None = Field(default=None, gt=0, le=1000)
     """Passes over a site's cases in each round. By default from 3 on small logs to a fraction of
     one on very large logs."""
     test_share: float = Field(default=0.2, ge=0, lt=1)
@@ -79,7 +79,7 @@ class TrainSettings(JobSettings):
     """The width of an event's embedding."""
     hidden: int = Field(default=64, ge=1)
     """The width of each GRU layer."""
-    layers: int = Field(default=1, ge=1)
+    layers: int = Field(default=1, ge=1, le=64)
     """The number of GRU layers."""
     readout: int = Field(default=64, ge=0)
     """The width of a layer between the GRU and the three heads, or 0 for none."""
@@ -91,7 +91,7 @@ class TrainSettings(JobSettings):
     """Lower the learning rate to zero over the rounds."""
     weight_decay: float = Field(default=0.1, ge=0, le=1)
     """Decoupled weight decay, as in AdamW."""
-    batch_size: int | None = Field(default=None, ge=1)
+    batch_size: int | None = Field(default=None, ge=1, le=2**20)
     """Events in a batch of whole cases. By default it grows with the logs."""
     epsilon: float | None = Field(default=None, ge=0.2, le=100)
     """Train with differential privacy for each case, at this epsilon. Needs --activities."""

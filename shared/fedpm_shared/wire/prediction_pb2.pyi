@@ -62,7 +62,7 @@ global___Quantized = Quantized
 
 @typing.final
 class CountTargets(google.protobuf.message.Message):
-    """Summed: the number of training targets."""
+    """Summed: the number of training targets, then 1 if at least min_cases of the cases are finished."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

@@ -6,8 +6,9 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
 from fedpm.exports.xml_text import serialize
+from fedpm.maps.dot import shortcuts
 from fedpm.maps.layout import lay_out
-from fedpm.maps.process_map import Node, map_of
+from fedpm.maps.process_map import END, Node, map_of
 from fedpm_shared.discovery.dffa import Dffa
 
 _DEFINITIONS = {
@@ -52,6 +53,10 @@ def _with_gateways(dffa: Dffa) -> tuple[list[Node], list[Flow]]:
     process_map = map_of(dffa, spare_arcs=-1)
     nodes = list(process_map.nodes)
     flows = [(arc.source, arc.target) for arc in process_map.arcs]
+    # Each ending gets an event of its own, which saves long flows across the diagram.
+    for number in [number for number, flow in enumerate(flows) if flow[1] == END][1:]:
+        flows[number] = flows[number][0], len(nodes)
+        nodes.append(nodes[END])
     leaving, entering = Counter(flow[0] for flow in flows), Counter(flow[1] for flow in flows)
     splits: dict[int, int] = {}
     joins: dict[int, int] = {}
@@ -98,7 +103,8 @@ def _diagram(nodes: list[Node], flows: list[Flow]) -> Element:
 def _lay_out(nodes: list[Node], flows: list[Flow]) -> Any:
     lines = [
         "digraph {",
-        "graph [rankdir=LR, splines=polyline, nodesep=0.5, nslimit=2, nslimit1=5, mclimit=0.3]",
+        "graph [rankdir=LR, splines=polyline, nodesep=0.5]",
+        *shortcuts(len(flows)),
         'node [fixedsize=true, label=""] edge [dir=none]',
     ]
     for number, node in enumerate(nodes):

@@ -21,14 +21,15 @@ LOOK: dict[str, Any] = json.loads((files(__package__) / "look.json").read_bytes(
 
 def to_dot(process_map: ProcessMap, view: View = "frequency") -> str:
     """An arc's width always shows its frequency. Colours and figures follow the view."""
-    lines = ["digraph map {", LOOK["graph"]]
-    # Routing curves is what makes large maps slow.
-    lines += [
-        cut["graph"] for cut in LOOK["shortcuts"] if len(process_map.arcs) > cut["above_arcs"]
-    ]
+    lines = ["digraph map {", LOOK["graph"], *shortcuts(len(process_map.arcs))]
     if process_map.caption:
         lines.append(f'graph [fontname=Arial, fontsize=11, label="{process_map.caption}"]')
     return "\n".join([*lines, *_nodes(process_map, view), *_arcs(process_map, view), "}\n"])
+
+
+def shortcuts(arcs: int) -> list[str]:
+    """Statements that keep the layout of a large graph quick. Routing curves is the slow part."""
+    return [cut["graph"] for cut in LOOK["shortcuts"] if arcs > cut["above_arcs"]]
 
 
 def label(name: str) -> str:

@@ -6,7 +6,6 @@ from dataclasses import asdict, astuple, dataclass
 from datetime import UTC, datetime
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from fedpm.maps.wording import duration, percent, printable
@@ -149,19 +148,28 @@ def _top_variants(log: EventLog, variants: NDArray[np.int64]) -> list[Variant]:
 
 def _held_back(log: EventLog, min_cases: int) -> HeldBack:
     rare = log.cases_per_activity() < min_cases
-    edge = len(log.activities)
-    before = np.insert(log.codes, log.offsets[:-1], edge).astype(np.int64)
-    steps = before * (edge + 1) + np.insert(log.codes, log.offsets[1:], edge)
-    taken = pl.DataFrame({"case": np.arange(log.cases).repeat(log.lengths + 1), "step": steps})
-    supports = taken.group_by("step").agg(pl.col("case").n_unique())
-    rare_steps = supports.filter(pl.col("case") < min_cases)
+    # Each step of each case is one number, so that one sort in place groups them.
+    edge, cases = len(log.activities), max(log.cases, 1)
+    taken = np.insert(log.codes, log.offsets[:-1], edge).astype(np.int64)
+    taken *= edge + 1
+    taken += np.insert(log.codes, log.offsets[1:], edge)
+    taken *= cases
+    taken += np.arange(log.cases, dtype=np.int32).repeat(log.lengths + 1)
+    taken.sort()
+    taken = taken[_begins_run(taken)]
+    supports = np.diff(np.flatnonzero(_begins_run(taken // cases)), append=len(taken))
+    rare_steps = supports < min_cases
     return HeldBack(
         min_cases=min_cases,
         activities=[log.activities[code] for code in np.flatnonzero(rare)],
         events=int(rare[log.codes].sum()),
-        steps=len(rare_steps),
-        cases=taken.join(rare_steps, on="step", how="semi")["case"].n_unique(),
+        steps=int(rare_steps.sum()),
+        cases=len(np.unique(taken[rare_steps.repeat(supports)] % cases)),
     )
+
+
+def _begins_run(values: NDArray[np.int64]) -> NDArray[np.bool_]:
+    return np.append(True, values[1:] != values[:-1])[: len(values)]
 
 
 def _lines(found: Inspection) -> Iterator[str]:

@@ -81,6 +81,7 @@ def test_the_whole_column_decides_between_day_and_month(monkeypatch):
         (["2023-02-29"], "row 1: '2023-02-29' is not a valid time"),
         (["2024-03-13 10:61"], "not a valid time"),
         (["2024-03-13 10:00 CST"], "not a valid time"),
+        (["2024-03-13 10:00" + " " * 100_000 + "x"], "not a valid time"),
         (["09:30"], "not a valid time"),
         (["1.71034E+12"], "not a valid time"),
         (["1", "2"], "--time-format"),

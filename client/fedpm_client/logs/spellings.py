@@ -74,6 +74,8 @@ _LAYOUTS = [
     rf"{_DATES[-1]}(?P<hour>00)(?P<minute>00)(?P<seconds>00)?",
     rf"{_WEEKDAY}{_NAME}\s+{_DAY} {_CLOCK}{_ZONE}\s(?P<year>0000)",
 ]
+_LONGEST = 100
+"""Matching a longer value against the layouts could take very long."""
 _NUMBER = re.compile(r"-?0+(?:[.,]0+|[.,]0{7,}e\+?0+)?", re.IGNORECASE)
 """Not 1.71034E+12, which a spreadsheet has rounded."""
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
@@ -108,7 +110,8 @@ def by_shape(texts: pl.Series) -> Iterator[tuple[str, NDArray[np.int64], pl.Seri
 def read_shape(texts: pl.Series, shape: str) -> tuple[dict[str, Integers], bool]:
     """The microseconds of values of one shape under each order of day and month, and whether
     they are in UTC already."""
-    layout = next((found for p in _LAYOUTS if (found := _compiled(p).fullmatch(shape))), None)
+    layouts = _LAYOUTS if len(shape) <= _LONGEST else ()
+    layout = next(filter(None, (_compiled(each).fullmatch(shape) for each in layouts)), None)
     if layout is None:
         return dict.fromkeys(DATE_ORDERS, np.full(len(texts), INVALID)), True
     parts = {name: text.lower() for name, text in layout.groupdict().items() if text}

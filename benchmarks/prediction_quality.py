@@ -11,7 +11,7 @@ from fedpm_client.prediction.examples import examples_of
 from fedpm_client.prediction.scoring import tally
 from fedpm_shared.results.training import Scores, TrainResult
 
-COMPRESSED = {"quantize": 8, "send_share": 0.5}
+COMPRESSED = {"quantize": 8, "send_share": 0.35}
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def compression(trials: dict[str, list[Trial]]) -> Table:
         plain, small = (mean(map(_megabytes, results)) for results in both)
         accuracies = (percent(r.metrics.federated.accuracy for r in results) for results in both)
         rows.append((name, f"{plain:.1f}", f"{small:.1f}", f"{plain / small:.1f}x", *accuracies))
-    method = """The same runs with `--quantize 8 --send-share 0.5`. Megabytes are those of every
+    method = """The same runs with `--quantize 8 --send-share 0.35`. Megabytes are those of every
 request and reply of the job, over all sites, key exchange included."""
     headers = "Log", "MB", "MB, compressed", "Fewer", "Accuracy", "Accuracy, compressed"
     return Table("Compression", method, headers, rows)

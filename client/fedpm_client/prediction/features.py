@@ -11,6 +11,7 @@ Seconds = NDArray[np.float64]
 
 DAY = 86_400.0
 _LONGEST = 100 * 365 * DAY
+_FIRST_WEEKDAY, _FRIDAY_TO_SUNDAY = 3, (4, 5, 6)
 _CENTRE, _SPREAD = 10.0, 4.0
 _WAIT_MARKS = np.log1p([0.5, 30, 600, 3 * 3600, DAY, 5 * DAY, 30 * DAY], dtype=np.float32)
 _AGE_MARKS = np.log1p([3600, DAY, 4 * DAY, 14 * DAY, 45 * DAY, 150 * DAY], dtype=np.float32)
@@ -43,22 +44,22 @@ def from_scale(scaled: NDArray[np.float32]) -> Seconds:
 
 
 def event_features(log: EventLog) -> NDArray[np.float32]:
-    """For each event: its position, the wait before it, the age of its case, and its time of
-    day and of week. What a missing timestamp leaves unknown is zero."""
+    """For each event: its position, the wait before it, the age of its case, its time of day,
+    and whether the weekend is at hand. What a missing timestamp leaves unknown is zero."""
     seconds, positions = seconds_of(log), positions_of(log.offsets)
     waits = np.where(positions > 1, np.diff(seconds, prepend=np.nan), np.nan)
     ages = seconds - np.repeat(seconds[log.offsets[:-1]], log.lengths)
     wait, age = (np.log1p(span.clip(0).astype(np.float32)) for span in (waits, ages))
-    day, week = (
-        (seconds % span * (2 * np.pi / span)).astype(np.float32) for span in (DAY, 7 * DAY)
-    )
-    angles = [day, 2 * day, 3 * day, week, 2 * week, 3 * week]
+    weekday, time_of_day = np.divmod((seconds + _FIRST_WEEKDAY * DAY) % (7 * DAY), DAY)
+    angle = (time_of_day * (2 * np.pi / DAY)).astype(np.float32)
     features = np.empty((FEATURES, log.events), np.float32)
     features[:] = [
         np.log(positions, dtype=np.float32) / 2 - 1,
         *(np.tanh(wait - mark) for mark in _WAIT_MARKS),
         *(np.tanh(age - mark) for mark in _AGE_MARKS),
-        *(wave(angle) for angle in angles for wave in (np.sin, np.cos)),
+        *(wave(turns * angle) for turns in (1, 2, 3) for wave in (np.sin, np.cos)),
+        # The other days look alike. In a short log they would stand in for the date.
+        *(weekday == day for day in _FRIDAY_TO_SUNDAY),
         (wait - _CENTRE) / 8,
         (age - _CENTRE) / 8,
         np.isnan(seconds),

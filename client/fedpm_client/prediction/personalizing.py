@@ -24,7 +24,7 @@ from fedpm_shared.settings.training import TrainSettings
 
 MOST_VALUES = 1000
 _FEWEST_CASES = 2
-_ROUNDS_OF_EFFORT = 8
+_ROUNDS_OF_EFFORT = 6
 _ATTRIBUTE_PACE = 10
 
 

@@ -12,7 +12,7 @@ from fedpm_shared.settings.training import TrainSettings
 
 Weights = NDArray[np.float32]
 
-FEATURES = 29
+FEATURES = 26
 """The numbers that describe an event's position and time."""
 
 

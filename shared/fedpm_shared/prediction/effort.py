@@ -9,7 +9,9 @@ import math
 from fedpm_shared.results.training import Effort
 from fedpm_shared.settings.training import MOST_CHOSEN_EPOCHS, PRIVATE_EPOCHS, TrainSettings
 
-_TARGETS_FOR_ONE_EPOCH = 10_000
+_USUAL_EPOCHS = 1.4
+_FEWEST_TARGETS = 3_000
+_TARGETS_FOR_ONE_EPOCH = 30_000
 _SMALLEST_BATCH, _LARGEST_BATCH = 32, 512
 
 
@@ -23,7 +25,8 @@ def choose_effort(settings: TrainSettings, targets_per_site: float) -> Effort:
 
 
 def epochs_for(targets: float) -> float:
-    return min(float(f"{math.cbrt(_TARGETS_FOR_ONE_EPOCH / targets):.2g}"), MOST_CHOSEN_EPOCHS)
+    usual = min(_USUAL_EPOCHS, math.sqrt(_TARGETS_FOR_ONE_EPOCH / targets))
+    return min(float(f"{max(usual, _FEWEST_TARGETS / targets):.2g}"), MOST_CHOSEN_EPOCHS)
 
 
 def batch_size_for(targets: float) -> int:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fedpm_client.logs import frames
+from fedpm_client.logs import rows
 from fedpm_shared.errors import InputError
 from tests.logs.samples import read, times
 
@@ -32,7 +32,7 @@ def parsed(*values, **options):
         *("13-MAR-24 02.05.00.000000 PM", "March 13th, 2024 at 2:05pm", "13. März 2024 14:05"),
         *("Wed, 13 Mar 2024 14:05:00 GMT", "Wed Mar 13 15:05:00 CET 2024", "2024年3月13日 14:05"),
         *("20240313140500", "1710338700", "1710338700000", "1710338700.0", "45364.586805555555"),
-        *("45364,586805555555", " 2024-03-13\u00a014:05:00,000 ", "13/Mar/2024:15:05:00 +0100"),
+        *("45364,586805555555 ", " 2024-03-13\u00a014:05:00,000 ", "13/Mar/2024:15:05:00 +0100"),
     ],
 )
 def test_usual_spellings(text):
@@ -63,7 +63,7 @@ def test_twelve_on_the_clock():
 
 
 def test_the_whole_column_decides_between_day_and_month(monkeypatch):
-    monkeypatch.setattr(frames, "BATCH_ROWS", 1)
+    monkeypatch.setattr(rows, "BATCH_ROWS", 1)
     assert parsed("01/02/2024", "2024-05-06", "13/02/2024")[0] == datetime(2024, 2, 1)
     assert parsed("01/02/2024", "2024-05-06", "02/13/2024")[0] == datetime(2024, 1, 2)
     assert parsed("01/01/2024", "02/02/2024")[1] == datetime(2024, 2, 2)

@@ -57,7 +57,11 @@ class LogBuilder:
                 f"{self.source}, {_place(batch, blank.arg_true()[0])} has no activity. "
                 "Fill it in or remove it, or name the right column or attribute with --activity."
             )
-        times = batch["timestamp"] if "timestamp" in batch else pl.Series().clear(len(batch))
+        times = (
+            batch["timestamp"]
+            if "timestamp" in batch
+            else pl.Series(dtype=pl.String).clear(len(batch))
+        )
         self._times.add(times, partial(_place, batch))
         transition = pl.col("transition").fill_null("") if "transition" in batch else pl.lit("")
         self._batches.append(
@@ -73,7 +77,7 @@ class LogBuilder:
         log, kinds, cases = self._in_file_order(renaming, "trace" if of_traces else "case")
         if of_traces:
             self._note_disorder(log)
-        else:
+        elif not _in_order(cases, log.times):
             log = log.reorder(_by_case_and_time(cases, log.times))
         rule = self.options.complete_when
         log = replace(
@@ -90,8 +94,9 @@ class LogBuilder:
         events = pl.concat(self._batches)
         self._batches.clear()
         cases, firsts = _numbered(_codes(events, case_column))
-        repeated = len(firsts) - events["case"].gather(firsts).n_unique()
-        self.note(repeated, "trace", "with the id of an earlier one: kept as separate cases")
+        if case_column != "case":
+            repeated = len(firsts) - events["case"].gather(firsts).n_unique()
+            self.note(repeated, "trace", "with the id of an earlier one: kept as separate cases")
         codes, kinds = self._kinds(events, renaming)
         log = EventLog(
             case_ids=events["case"].gather(firsts).cast(pl.String),
@@ -170,6 +175,13 @@ def _numbered(codes: NDArray[np.uint32]) -> tuple[NDArray[np.int32], NDArray[np.
     numbers = np.zeros(int(codes.max()) + 1, np.int32)
     numbers[codes[firsts]] = np.arange(len(firsts))
     return numbers[codes], firsts
+
+
+def _in_order(cases: NDArray[np.int32], times: NDArray[np.datetime64] | None) -> bool:
+    follows = cases[1:] == cases[:-1]
+    if times is not None:
+        follows &= times[1:] >= times[:-1]
+    return bool((follows | (cases[1:] > cases[:-1])).all())
 
 
 def _by_case_and_time(

@@ -39,9 +39,9 @@ def read_delimited(file: LogFile, builder: LogBuilder) -> None:
         }
         builder.note(rows.count - 1, "row", "above the header: skipped")
         table = Table(header, builder)
-        with closing(read_ahead(rows.blocks(len(header), table))) as blocks:
-            for first_row, cells in blocks:
-                table.add(cells, first_row)
+        with closing(read_ahead(rows.batches(len(header), table))) as batches:
+            for batch in batches:
+                builder.add(batch)
     builder.note(rows.short, "row", "with fewer fields than the header: the rest taken as empty")
     if rows.unterminated and table.needed[-1] == len(header) - 1:
         builder.note(1, "row", "with no line break, at the end: check that the file is whole")
@@ -92,24 +92,26 @@ class _Rows:
         self._pending = "".join(rest)
         return header
 
-    def blocks(self, width: int, table: Table) -> Generator[tuple[int, list[pl.Series]]]:
-        """The number of each block's first row, and the columns that the table needs."""
+    def batches(self, width: int, table: Table) -> Generator[pl.DataFrame]:
         schema = {str(place): pl.String for place in range(width)}
         # A header before each block keeps polars from skipping empty rows at its start.
         header, needed = f"{self.separator.join(schema)}\n", table.needed
-        while block := self._pending + self._text.read(BLOCK_CHARACTERS) + next(self.lines(), ""):
+        while any(
+            parts := (self._pending, self._text.read(BLOCK_CHARACTERS), next(self.lines(), ""))
+        ):
             self._pending, first_row = "", self.count + 1
-            self.unterminated = not block.endswith("\n")
-            if _is_regular(data := (header + block).encode(), self.separator, width):
+            data = "".join((header, *parts)).encode()
+            self.unterminated = not data.endswith(b"\n")
+            if _is_regular(data, self.separator, width):
                 frame = pl.read_csv(data, separator=self.separator, schema=schema, columns=needed)
                 self.count += len(frame)
             else:
-                rows = [[row[n] for n in needed] for row in self._irregular(block, width)]
+                rows = [[row[n] for n in needed] for row in self._irregular("".join(parts), width)]
                 frame = pl.DataFrame(rows, {str(n): pl.String for n in needed}, orient="row")
             cells = frame.get_columns()
             if self.unterminated and table.ends_with_time and _last_is_clipped(cells[-1]):
                 raise self._cut_short(cells[-1][-1])
-            yield first_row, cells
+            yield table.batch(cells, first_row)
 
     def _cut_short(self, text: str) -> InputError:
         return InputError(

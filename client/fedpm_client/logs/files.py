@@ -24,7 +24,7 @@ MAX_EXPANSION = 500
 """How many times its packed size a file may unpack to. Public logs reach about 50."""
 ALWAYS_ALLOWED_BYTES = 256 * 2**20
 MAX_FIELD_CHARACTERS = 2**20
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 2**18
 
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -92,8 +92,9 @@ class LogFile:
     def detect_encoding(self) -> str:
         """Judged from the lines that are not plain ASCII, wherever they are: only those tell."""
         with self.open() as content:
-            blocks = iter(lambda: content.read(BLOCK_BYTES) + content.readline(BLOCK_BYTES), b"")
+            blocks = iter(lambda: content.read(BLOCK_BYTES), b"")
             block = next((block for block in blocks if not block.isascii() or 0 in block), b"")
+            block += content.readline(BLOCK_BYTES)
         if not block:
             return "ascii"
         import chardet

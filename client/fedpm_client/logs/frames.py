@@ -3,7 +3,6 @@
 import math
 import subprocess
 import sys
-from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
@@ -15,7 +14,6 @@ from fedpm_shared.errors import InputError
 
 PARQUET = b"PAR1"
 MAX_PARQUET_ROWS = 500_000_000
-BATCH_ROWS = 2**19
 
 _TRIAL = f"""
 import sys, polars as pl
@@ -40,19 +38,14 @@ def read_parquet(file: LogFile, builder: LogBuilder) -> None:
 
 def read_polars(frame: pl.DataFrame | pl.LazyFrame, builder: LogBuilder) -> None:
     table = Table(frame.collect_schema().names(), builder)
-    add_in_batches(table, frame.lazy().select(pl.nth(table.needed)).collect().get_columns())
+    table.add_all(frame.lazy().select(pl.nth(table.needed)).collect().get_columns())
 
 
 def read_pandas(frame: Any, builder: LogBuilder) -> None:
     if named_levels := [name for name in frame.index.names if name and name not in frame]:
         frame = frame.reset_index(named_levels)
     table = Table([str(name) for name in frame.columns], builder)
-    add_in_batches(table, [_from_pandas(frame.iloc[:, place]) for place in table.needed])
-
-
-def add_in_batches(table: Table, columns: Sequence[pl.Series], first_row: int = 1) -> None:
-    for start in range(0, len(columns[0]), BATCH_ROWS):
-        table.add([column.slice(start, BATCH_ROWS) for column in columns], first_row + start)
+    table.add_all([_from_pandas(frame.iloc[:, place]) for place in table.needed])
 
 
 def as_text(value: object) -> str | None:

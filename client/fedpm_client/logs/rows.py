@@ -11,6 +11,7 @@ from fedpm_client.logs.names import listed, quoted
 from fedpm_client.logs.timestamps import looks_like_times, without_blanks
 from fedpm_shared.errors import InputError
 
+BATCH_ROWS = 2**19
 _TIMES = ("timestamp", "start_timestamp")
 
 
@@ -28,12 +29,17 @@ class Table:
         """The columns to read. With no times found, all are searched for some."""
         return list(range(len(self._columns.header))) if self._seems_untimed else self._columns.used
 
+    def add_all(self, columns: Sequence[pl.Series], first_row: int = 1) -> None:
+        for start in range(0, len(columns[0]), BATCH_ROWS):
+            cells = [column.slice(start, BATCH_ROWS) for column in columns]
+            self._builder.add(self.batch(cells, first_row + start))
+
     @property
     def ends_with_time(self) -> bool:
         return len(self._columns.header) - 1 in self._columns.places.get("timestamp", ())
 
-    def add(self, cells: Sequence[pl.Series], first_row: int) -> None:
-        """`cells` has a series for each of the `needed` columns."""
+    def batch(self, cells: Sequence[pl.Series], first_row: int) -> pl.DataFrame:
+        """Rows as the builder takes them. `cells` has a series for each `needed` column."""
         by_place = dict(zip(self.needed, cells, strict=True))
         if self._seems_untimed:
             self._refuse_unnamed_times(by_place)
@@ -43,20 +49,16 @@ class Table:
                 for role, places in self._columns.places.items()
             }
         )
-        filled = pl.any_horizontal(
-            pl.col(name for name in batch.columns if name in USUAL_NAMES).is_not_null()
-        )
         batch = batch.with_row_index("row", first_row)
-        batch = self._keep(batch, filled, "with no case, activity or time: skipped")
         names = self._columns.describe()
-        repeats_header = [pl.col(role).eq_missing(names[role]) for role in ("case", "activity")]
-        batch = self._keep(
-            batch, ~pl.all_horizontal(repeats_header), "repeating the header: skipped"
-        )
-        self._check(batch)
-        if "start_timestamp" in batch:
-            batch = self._with_starts(batch)
-        self._builder.add(batch)
+        if (
+            batch["case"].has_nulls()
+            or batch["activity"].has_nulls()
+            or names["case"] in batch["case"]
+        ):
+            batch = self._only_events(batch)
+        self._check_lengths(batch)
+        return self._with_starts(batch) if "start_timestamp" in batch else batch
 
     def _join(self, role: str, parts: list[pl.Series]) -> pl.Series:
         try:
@@ -73,26 +75,37 @@ class Table:
             return pl.select(joined).to_series().replace("", None)
         return texts[0]
 
-    def _keep(self, batch: pl.DataFrame, condition: pl.Expr, remark: str) -> pl.DataFrame:
-        kept = batch.filter(condition)
-        self._builder.note(len(batch) - len(kept), "row", remark)
-        return kept
+    def _only_events(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """Skip the rows that are no events, and refuse those that are part of one."""
+        source, names = self._builder.source, self._columns.describe()
+        roles = pl.col(name for name in batch.columns if name in USUAL_NAMES)
+        is_header = [pl.col(role).eq_missing(names[role]) for role in ("case", "activity")]
+        for remark, skipped in (
+            ("with no case, activity or time", pl.all_horizontal(roles.is_null())),
+            ("repeating the header", pl.all_horizontal(is_header)),
+        ):
+            rows, batch = len(batch), batch.filter(~skipped)
+            self._builder.note(rows - len(batch), "row", f"{remark}: skipped")
+        for index in batch["case"].is_null().arg_true().head(1):
+            row, *values = batch.row(index)
+            held = listed(str(value) for value in values if value is not None)
+            raise InputError(
+                f"{source}, row {row} has {held} and no case id. Fill it in or remove it."
+            )
+        for index in batch["activity"].is_null().arg_true().head(1):
+            raise InputError(
+                f"{source}, row {batch['row'][index]} has the case {quoted(batch['case'][index])} "
+                "and no activity. Fill it in or remove it."
+            )
+        return batch
 
-    def _check(self, batch: pl.DataFrame) -> None:
-        source = self._builder.source
-        for row in batch.filter(pl.col("case").is_null()).head(1).iter_rows(named=True):
-            values = listed(str(value) for value in list(row.values())[1:] if value is not None)
-            raise InputError(
-                f"{source}, row {row['row']} has {values} and no case id. Fill it in or remove it."
-            )
-        for row in batch.filter(pl.col("activity").is_null()).head(1).iter_rows(named=True):
-            raise InputError(
-                f"{source}, row {row['row']} has the case {quoted(row['case'])} and no activity. "
-                "Fill it in or remove it."
-            )
-        too_long = pl.any_horizontal(pl.col(pl.String).str.len_bytes() > MAX_FIELD_CHARACTERS)
-        for row in batch.filter(too_long)["row"].head(1):
-            raise InputError(f"{source}, row {row} has a field over the limit of 1 MB. Shorten it.")
+    def _check_lengths(self, batch: pl.DataFrame) -> None:
+        for texts in batch.select(pl.col(pl.String)):
+            for index in (texts.str.len_bytes() > MAX_FIELD_CHARACTERS).arg_true().head(1):
+                raise InputError(
+                    f"{self._builder.source}, row {batch['row'][index]} has a field over the "
+                    "limit of 1 MB. Shorten it."
+                )
 
     def _with_starts(self, batch: pl.DataFrame) -> pl.DataFrame:
         """An activity that has not been completed takes its start time."""
@@ -126,7 +139,7 @@ def _as_text(values: pl.Series) -> pl.Series:
 
 def _date_and_time(parts: list[pl.Series]) -> pl.Series:
     """A spreadsheet gives a date a clock of zeros, and a clock a date before 1900."""
-    date, *rest = (without_blanks(part).cast(pl.String) for part in parts)
+    date, *rest = (without_blanks(part).cast(pl.String).str.strip_chars() for part in parts)
     clock = pl.concat_str(rest, separator=" ").str.replace(r"^1899-12-3[01] ", "")
     day = pl.lit(date).str.replace(r"[ T]00:00:00(\.0+)?$", "")
     joined = (

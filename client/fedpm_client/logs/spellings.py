@@ -111,7 +111,9 @@ def read_shape(texts: pl.Series, shape: str) -> tuple[dict[str, Integers], bool]
     """The microseconds of values of one shape under each order of day and month, and whether
     they are in UTC already."""
     layouts = _LAYOUTS if len(shape) <= _LONGEST else ()
-    layout = next(filter(None, (_compiled(each).fullmatch(shape) for each in layouts)), None)
+    layout = next(
+        filter(None, (_compiled(each).fullmatch(shape.rstrip()) for each in layouts)), None
+    )
     if layout is None:
         return dict.fromkeys(DATE_ORDERS, np.full(len(texts), INVALID)), True
     parts = {name: text.lower() for name, text in layout.groupdict().items() if text}
@@ -155,12 +157,14 @@ def read_shape(texts: pl.Series, shape: str) -> tuple[dict[str, Integers], bool]
 
 
 def is_number(shape: str) -> bool:
-    return bool(_NUMBER.fullmatch(shape))
+    return bool(_NUMBER.fullmatch(shape.rstrip()))
 
 
 def read_numbers(texts: pl.Series, unit: str | None) -> tuple[Integers, NDArray[np.bool_]]:
     """The microseconds of epoch numbers or a spreadsheet's serial days, and which are in UTC."""
-    numbers = texts.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
+    numbers = (
+        texts.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
+    )
     moments, in_utc = np.full(len(texts), INVALID), np.ones(len(texts), np.bool_)
     for low, high, (scale, epoch) in [(-1e15, 1e15, _UNITS[unit])] if unit else _EVIDENT_UNITS:
         chosen = np.flatnonzero((low <= numbers) & (numbers < high))

@@ -33,8 +33,7 @@ class TimeColumn:
         self.notes: list[str] = []
 
     def add(self, values: pl.Series, place: Callable[[int], str]) -> None:
-        """`place` tells where in the file a value is."""
-        values = without_blanks(values)
+        """`values` are `without_blanks`, and `place` tells where in the file one is."""
         present = values.is_not_null().to_numpy()
         readings, in_utc = self._read(values)
 
@@ -150,9 +149,10 @@ def looks_like_times(values: pl.Series) -> bool:
 def without_blanks(values: pl.Series) -> pl.Series:
     if values.dtype in (pl.Datetime, pl.Date):
         return values
-    texts = values.cast(pl.String).str.strip_chars()
+    texts = values.cast(pl.String)
     if str(texts.min()) > "0002" and str(texts.max()) < "9999":
-        return texts  # Every way to write no time sorts outside this range.
+        return texts  # A leading space, and every way to write no time, sorts outside this range.
+    texts = texts.str.strip_chars()
     blank = texts.is_in(MISSING) | texts.str.head(len(NEVER[0])).is_in(NEVER)
     return texts.set(blank.fill_null(False), None)
 
@@ -169,7 +169,7 @@ def _by_pattern(texts: pl.Series, pattern: str) -> pl.Series:
     """Python's %f and %z are wider than those of polars."""
     translated = pattern.replace(".%f", "%.f").replace("%z", "%#z")
     try:
-        times = texts.str.to_datetime(translated, time_unit="us", strict=False)
+        times = texts.str.strip_chars().str.to_datetime(translated, time_unit="us", strict=False)
     except pl.exceptions.PolarsError as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"--time-format {quoted(pattern)} cannot be used: {reason}") from None

@@ -10,6 +10,7 @@ from fedpm_client.logs.building import LogBuilder
 from fedpm_client.logs.columns import CASE_PREFIX, NONE, attribute_column
 from fedpm_client.logs.frames import as_text
 from fedpm_client.logs.names import folded, listed, quoted
+from fedpm_client.logs.timestamps import without_blanks
 from fedpm_shared.errors import InputError
 
 STANDARD_KEYS = {
@@ -70,6 +71,8 @@ class Traces:
             joined = pl.concat_str(parts, separator=separator, ignore_nulls=True)
             value = parts[0] if len(parts) == 1 else joined
             events = events.with_columns(value.str.strip_chars().replace("", None).alias(role))
+        if "timestamp" in events:
+            events = events.with_columns(without_blanks(events["timestamp"]))
         nameless = events.filter(pl.col("case").is_null())["trace"].n_unique()
         self._builder.note(nameless, "trace", "with no id: numbered")
         self._builder.add(events.with_columns(pl.col("case").fill_null(pl.format("#{}", "trace"))))

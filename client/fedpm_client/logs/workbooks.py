@@ -8,7 +8,6 @@ import polars as pl
 from fedpm_client.logs.building import LogBuilder
 from fedpm_client.logs.columns import MAX_TITLE_ROWS, find_header, header_score
 from fedpm_client.logs.files import BLOCK_BYTES, LogFile
-from fedpm_client.logs.frames import add_in_batches
 from fedpm_client.logs.names import folded, listed, quoted
 from fedpm_client.logs.rows import Table
 from fedpm_shared.errors import InputError
@@ -34,7 +33,7 @@ def read_workbook(file: LogFile, builder: LogBuilder) -> None:
     builder.note(place, "row", "above the header: skipped")
     builder.note(len(sheets) - 1, "other sheet", "with no log's header: skipped")
     table = Table(tops[name][place], builder)
-    add_in_batches(table, sheets[name][place + 1 :, table.needed].get_columns(), place + 2)
+    table.add_all(sheets[name][place + 1 :, table.needed].get_columns(), place + 2)
 
 
 def read_sheets(file: LogFile, only: str | None = None) -> dict[str, pl.DataFrame]:

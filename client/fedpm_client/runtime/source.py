@@ -38,20 +38,23 @@ class LogFile:
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self._path = path
         self._options = options
-        self._hashed: tuple[tuple[int, ...], str] | None = None
+        self._hashed: tuple[Sequence[object], str] | None = None
         self._loaded: tuple[tuple[str, ...], RawLog] | None = None
 
     def fingerprint(self) -> str:
+        paths = [self._path, *filter(None, [self._options.rename])]
         try:
-            status = self._path.stat()
-            stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-            if self._hashed is None or self._hashed[0] != stamp:
-                with self._path.open("rb") as file:
-                    digest = hashlib.file_digest(file, "sha256")
-                digest.update(self._options.model_dump_json().encode())
-                self._hashed = stamp, digest.hexdigest()
+            stamps = [
+                (s.st_ino, s.st_size, s.st_ctime_ns, s.st_mtime_ns) for s in map(Path.stat, paths)
+            ]
+            if self._hashed is None or self._hashed[0] != stamps:
+                digest = hashlib.sha256(self._options.model_dump_json().encode())
+                for path in paths:
+                    with path.open("rb") as file:
+                        digest.update(hashlib.file_digest(file, "sha256").digest())
+                self._hashed = stamps, digest.hexdigest()
         except OSError as error:
-            raise InputError(f"Cannot read {self._path}: {error.strerror}.") from None
+            raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
         return self._hashed[1]
 
     def load(self, attributes: Sequence[str]) -> RawLog:

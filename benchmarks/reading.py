@@ -10,7 +10,7 @@ import polars as pl
 
 from benchmarks.harness import Table, public_log
 
-REPEATS = 3
+REPEATS = 5
 
 MEASURE = """
 import json, sys, time
@@ -41,21 +41,20 @@ CSV_READERS = {
 }
 
 
-def measure(reader: tuple[str, str], path: Path, repeats: int) -> list[float]:
-    """The events read, and the least seconds, CPU seconds and peak MB of fresh processes."""
+def measure(reader: tuple[str, str], path: Path) -> list[float]:
+    """The events read, and the seconds, CPU seconds and peak MB, in a fresh process."""
     command = [sys.executable, "-c", MEASURE.format(imports=reader[0], read=reader[1]), str(path)]
-    runs = [
-        json.loads(subprocess.run(command, capture_output=True, check=True).stdout.splitlines()[-1])
-        for _ in range(repeats)
-    ]
-    return [min(figures) for figures in zip(*runs, strict=True)]
+    output = subprocess.run(command, capture_output=True, check=True).stdout
+    return json.loads(output.splitlines()[-1])
 
 
 def compare(title: str, path: Path, readers: dict[str, tuple[str, str]]) -> list[list[str]]:
-    figures = {
-        name: measure(reader, path, 1 if name == "pm4py" else REPEATS)
-        for name, reader in readers.items()
-    }
+    runs = {name: [] for name in readers}
+    for repeat in range(REPEATS):
+        for name, reader in readers.items():
+            if name != "pm4py" or not repeat:
+                runs[name].append(measure(reader, path))
+    figures = {name: list(map(min, zip(*found, strict=True))) for name, found in runs.items()}
     own_events, own_wall, _, own_peak = figures["fedpm"]
     if any(events != own_events for events, *_ in figures.values()):
         raise SystemExit(f"The readers disagree on the number of events in {path}: {figures}")
@@ -86,7 +85,7 @@ def run() -> list[Table]:
             rows += compare(f"{title}, CSV", export_csv(log, Path(folder, "log.csv")), CSV_READERS)
     method = f"""
 Each reader runs in a fresh process, and the clock starts after its imports. Figures are the least
-of {REPEATS} runs (one for pm4py's own XES parser, `iterparse`), and memory is the whole process's
+of {REPEATS} runs in turn (one for pm4py's own XES parser, `iterparse`), and memory is the whole process's
 peak. The CSV files hold every attribute of the log, and are read by `pandas.read_csv` and
 `pm4py.format_dataframe`. The peers keep every attribute. fedpm checks the whole file, and keeps
 the case, activity, time and lifecycle."""

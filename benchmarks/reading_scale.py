@@ -42,11 +42,11 @@ def run() -> list[Table]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "log.csv")
         generate(10_000).write_csv(path)
-        measure(DISCOVER, path, 1)
+        measure(DISCOVER, path)
         for size in SIZES:
             generate(size).write_csv(path)
-            _, reading, _, reading_peak = measure(FEDPM, path, 1)
-            cases, wall, cpu, peak = measure(DISCOVER, path, 1)
+            _, reading, _, reading_peak = measure(FEDPM, path)
+            cases, wall, cpu, peak = measure(DISCOVER, path)
             figures = (size, cases, path.stat().st_size / 2**20)
             rows.append(
                 [

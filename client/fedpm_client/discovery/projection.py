@@ -6,6 +6,7 @@ import numpy as np
 
 from fedpm_client.logs.log import UNKNOWN, EventLog
 from fedpm_shared.discovery.traces import Traces
+from fedpm_shared.settings.discovery import DiscoverSettings
 
 
 def case_traces(log: EventLog, activities: Sequence[str], *, project: bool) -> Traces:
@@ -16,3 +17,8 @@ def case_traces(log: EventLog, activities: Sequence[str], *, project: bool) -> T
         shown = np.flatnonzero(codes != UNKNOWN)
         codes, offsets = codes[shown], np.searchsorted(shown, offsets)
     return Traces(tuple(activities), offsets, codes, np.ones(log.cases, np.int64))
+
+
+def job_traces(log: EventLog, vocabulary: Sequence[str], settings: DiscoverSettings) -> Traces:
+    shown = settings.shown_activities(vocabulary)
+    return case_traces(log, shown, project=len(shown) < len(vocabulary))

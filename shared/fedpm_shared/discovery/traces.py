@@ -2,11 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from fedpm_shared.discovery.kernel import Flags, Ints, Longs
+from fedpm_shared.discovery.kernel import NONE, Flags, Ints, Longs
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,17 +23,23 @@ class Traces:
     def __len__(self) -> int:
         return len(self.weights)
 
-    @property
+    @cached_property
     def lengths(self) -> Longs:
         return np.diff(self.offsets)
 
-    @property
+    @cached_property
     def cases(self) -> int:
         return int(self.weights.sum())
 
-    @property
+    @cached_property
     def events(self) -> int:
         return int(self.weights @ self.lengths)
+
+    @cached_property
+    def marked(self) -> tuple[Longs, Ints, Longs]:
+        """Offsets, symbols and weights, with an end mark after each trace."""
+        symbols = np.insert(self.codes, self.offsets[1:], len(self.activities))
+        return self.offsets + np.arange(len(self.offsets)), symbols, self.weights
 
     def variants(self) -> "Traces":
         """Each trace once, most frequent first. The order does not depend on that of the cases."""
@@ -59,7 +66,16 @@ class Traces:
     def only(self, kept: Flags) -> "Traces":
         return self.reweighted(self.weights * kept)
 
-    def having(self, events: Flags) -> Flags:
-        """For each trace, whether it has one of these events."""
-        owners = np.searchsorted(self.offsets, np.flatnonzero(events), side="right") - 1
-        return np.bincount(owners, minlength=len(self)) > 0
+    def known(self) -> "Traces":
+        """Without the traces that have an unknown activity, which no model can follow."""
+        unknown = np.searchsorted(self.offsets, np.flatnonzero(self.codes == NONE), side="right")
+        return self.only(np.bincount(unknown - 1, minlength=len(self)) == 0)
+
+    def sample(self, events: int, random: np.random.Generator) -> "Traces":
+        """Random cases whose traces have about this many events, or all if they have fewer. The
+        most frequent trace always stays."""
+        if len(self.codes) <= events:
+            return self
+        weights = random.binomial(self.weights, events / len(self.codes))
+        weights[0] = max(weights[0], 1)
+        return self.reweighted(weights).variants()

@@ -1,0 +1,114 @@
+"""A site's answers in a discovery job: its release, its part of the scores, and its own fit."""
+
+import hashlib
+from collections.abc import Sequence
+
+from fedpm_client.discovery.projection import job_traces
+from fedpm_client.discovery.release import make_release
+from fedpm_client.logs.log import EventLog
+from fedpm_client.privacy.outgoing import Disclosure, Summand
+from fedpm_client.runtime.task import SiteJob, Task, Turn
+from fedpm_shared.discovery.dffa import Dffa
+from fedpm_shared.discovery.formats import as_written, dffa_from_message, dffa_to_message
+from fedpm_shared.discovery.relevance import Tally, tally
+from fedpm_shared.discovery.scores import MAX_MODELS, Scores
+from fedpm_shared.discovery.traces import Traces
+from fedpm_shared.settings.discovery import DiscoverSettings
+from fedpm_shared.wire.discovery_pb2 import (
+    Automaton,
+    Discover,
+    Fit,
+    MeanWait,
+    Release,
+    ScoreModels,
+    ScoreSelected,
+)
+from fedpm_shared.wire.envelope import ProtoT, unpack
+from fedpm_shared.wire.rules import RefusalError, Rule
+
+
+class DiscoveryTask(Task):
+    def __init__(self, job: SiteJob[DiscoverSettings]) -> None:
+        self._job = job
+        self._variants: Traces | None = None
+
+    def named_cases(self) -> EventLog:
+        return self._job.log
+
+    def answer(self, turn: Turn) -> Disclosure | Summand:
+        if turn.question.Is(Discover.DESCRIPTOR):
+            return self._job.once(Release, lambda: self._release(turn))
+        if turn.question.Is(ScoreModels.DESCRIPTOR):
+            return self._score(turn, _read(ScoreModels, turn).models)
+        selected = _read(ScoreSelected, turn).model
+        return self._job.once(Fit, lambda: self._own_fit(turn, selected))
+
+    def _release(self, turn: Turn) -> Disclosure:
+        job = self._job
+        release = make_release(job.site, job.log, turn.vocabulary, job.settings, job.min_cases)
+        message = Release()
+        if release.automaton is not None:
+            message.automaton.CopyFrom(dffa_to_message(release.automaton))
+            index = release.automaton.activities.index
+            message.waits.extend(
+                MeanWait(source=index(wait.source), target=index(wait.target), seconds=wait.seconds)
+                for wait in release.waits
+            )
+            if job.settings.method == "fedcgaspd":
+                message.relevance = round(self._tally(turn, release.automaton).relevance, 1)
+        return Disclosure(message, release.support, release.held_back)
+
+    def _score(self, turn: Turn, messages: Sequence[Automaton]) -> Summand:
+        if not 0 < len(messages) <= MAX_MODELS + turn.cohort:
+            raise RefusalError(Rule.LIMITS)
+        models = [self._admit(turn, message) for message in messages]
+        # One list a job, so that no question can be shaped by the answer to an earlier one.
+        if not self._job.store.pin("scored", hashlib.sha256(turn.question.value).digest()):
+            raise RefusalError(Rule.PROTOCOL)
+        tallies = [self._tally(turn, model) for model in models]
+        scores = Scores(self._job.log.events, self._traces(turn).events, tallies)
+        return Summand("model scores", scores.to_parts(), support=self._job.log.cases)
+
+    def _own_fit(self, turn: Turn, message: Automaton) -> Disclosure:
+        exact = self._tally(turn, self._admit(turn, message))
+        self._job.keep_own_scores({"relevance": exact.relevance, "coverage": exact.coverage})
+        rounded = Fit(relevance=round(exact.relevance, 1), coverage=round(exact.coverage, 2))
+        return Disclosure(rounded, support=self._job.log.cases)
+
+    def _admit(self, turn: Turn, message: Automaton) -> Dffa:
+        """Refuse a model that this job cannot have produced."""
+        settings = self._job.settings
+        shown = settings.shown_activities(turn.vocabulary)
+        directly_follows = (len(shown) + 1) ** 2
+        largest = settings.max_size
+        if settings.method != "best":
+            # No merge has more states than the automata unfold into, however many sites joined.
+            largest += 2 * settings.unfold_nodes * _MAX_SITES
+        if len(message.stops) + len(message.counts) > max(largest, directly_follows):
+            raise RefusalError(Rule.LIMITS)
+        try:
+            model = dffa_from_message(message)
+        except ValueError:
+            raise RefusalError(Rule.PROTOCOL) from None
+        if not set(model.activities) <= set(shown):
+            raise RefusalError(Rule.PROTOCOL)
+        return model
+
+    def _tally(self, turn: Turn, model: Dffa) -> Tally:
+        return tally(as_written(model), self._traces(turn))
+
+    def _traces(self, turn: Turn) -> Traces:
+        if self._variants is None:
+            job = self._job
+            self._variants = job_traces(job.log, turn.vocabulary, job.settings).variants()
+        return self._variants
+
+
+_MAX_SITES = 256
+
+
+def _read(kind: type[ProtoT], turn: Turn) -> ProtoT:
+    try:
+        return unpack(kind, turn.question)
+    except ValueError:
+        raise RefusalError(Rule.PROTOCOL) from None

@@ -1,0 +1,99 @@
+"""A discovery job, from the sites' releases to the result."""
+
+import math
+from collections.abc import Iterator
+
+from google.protobuf.any_pb2 import Any
+
+from fedpm_server.discovery.fedgaspd import FedCGaspd, FedGaspd
+from fedpm_server.discovery.releases import pooled_waits
+from fedpm_server.discovery.strategy import DiscoveryStrategy, Scored
+from fedpm_server.federation.federation import Federation
+from fedpm_server.federation.record import job_record
+from fedpm_shared.discovery.formats import dffa_to_bytes, dffa_to_message, to_sdfa
+from fedpm_shared.flower import ArrayRecord
+from fedpm_shared.results.discovery import DiscoverResult, Score, ScoredModel, SiteFit
+from fedpm_shared.results.outcome import Outcome
+from fedpm_shared.settings.discovery import DiscoverSettings
+from fedpm_shared.wire.discovery_pb2 import Fit, ScoreSelected
+from fedpm_shared.wire.envelope import pack, unpack
+
+_STRATEGIES: dict[str, type[DiscoveryStrategy]] = {
+    "fedgaspd": FedGaspd,
+    "fedcgaspd": FedCGaspd,
+}
+_LITTLE_RELEASED = 0.7
+
+
+def discover(federation: Federation, settings: DiscoverSettings) -> Outcome[DiscoverResult]:
+    strategy = _STRATEGIES[settings.method](federation, settings)
+    strategy.start(federation.grid, ArrayRecord(), num_rounds=1)
+    choice = strategy.choose(strategy.scored)
+    site_fits = _site_fits(strategy, choice.selected)
+    stems = {scored: f"models/{place:02}" for place, scored in enumerate(choice.models, start=1)}
+    result = DiscoverResult(
+        **dict(job_record(federation, [*_notes(strategy), *choice.notes])),
+        settings=settings,
+        selected=f"{stems[choice.selected]}.sdfa",
+        models=[ScoredModel(file=f"{stem}.sdfa", **dict(_score(s))) for s, stem in stems.items()],
+        directly_follows=_score(strategy.directly_follows),
+        shown_activities=list(strategy.activities),
+        shown_share=round(strategy.shown_share, 2),
+        site_fits=site_fits,
+        waits=pooled_waits(list(strategy.releases.values())),
+    )
+    files = {f"{stem}.sdfa": to_sdfa(scored.model).encode() for scored, stem in stems.items()}
+    files |= {f"{stem}.dffa": dffa_to_bytes(scored.model) for scored, stem in stems.items()}
+    return Outcome(result, files)
+
+
+def _score(scored: Scored) -> Score:
+    return Score(size=scored.size, relevance=scored.relevance, coverage=scored.coverage)
+
+
+def _site_fits(strategy: DiscoveryStrategy, selected: Scored) -> dict[str, SiteFit]:
+    question = pack(ScoreSelected(model=dffa_to_message(selected.model)))
+    answers = strategy.federation.ask("fit", question, _check_fit)
+    fits = {site: unpack(Fit, answer) for site, answer in answers.items()}
+    return {
+        site: SiteFit(
+            relevance=fit.relevance,
+            coverage=fit.coverage,
+            released_share=round(_released_share(strategy, site), 2),
+        )
+        for site, fit in fits.items()
+    }
+
+
+def _check_fit(_site: str, answer: Any) -> None:
+    fit = unpack(Fit, answer)
+    if not (0 <= fit.relevance < math.inf and 0 <= fit.coverage <= 1):
+        raise ValueError("its scores are impossible")
+
+
+def _released_share(strategy: DiscoveryStrategy, site: str) -> float:
+    if site not in strategy.releases:
+        return 0
+    cases = strategy.federation.introductions[site].profile.cases
+    return strategy.releases[site].automaton.starts / cases
+
+
+def _notes(strategy: DiscoveryStrategy) -> Iterator[str]:
+    """Every site receives them, so they name none."""
+    federation = strategy.federation
+    if len(strategy.activities) < len(federation.vocabulary):
+        yield (
+            f"The models show the {len(strategy.activities)} most common of "
+            f"{len(federation.vocabulary)} activities, which make up {strategy.shown_share:.0%} of "
+            "the events, and are scored on those events. Change this with --max-activities."
+        )
+    if few := sum(_released_share(strategy, site) < _LITTLE_RELEASED for site in strategy.answered):
+        yield (
+            f"At {few} of {len(strategy.answered)} sites the released model counts under "
+            f"{_LITTLE_RELEASED:.0%} of the cases, so the result says little of rarer behaviour."
+        )
+    if len(strategy.scorers) < len(federation.introductions):
+        yield (
+            f"Relevance and coverage are over the cases of the {len(strategy.scorers)} sites that "
+            f"scored the models, of {len(federation.introductions)} that joined."
+        )

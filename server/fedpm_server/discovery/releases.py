@@ -1,0 +1,80 @@
+"""What the sites released, checked, and what follows from it without a search."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fedpm_shared.discovery.dffa import Dffa
+from fedpm_shared.discovery.formats import dffa_from_message
+from fedpm_shared.discovery.views import follow_counts, graph_of_follows
+from fedpm_shared.results.discovery import Wait
+from fedpm_shared.wire.discovery_pb2 import Release
+
+_MAX_SECONDS = 1e12
+_MAX_TRACE_LENGTH = 1e7
+
+
+@dataclass(frozen=True, eq=False)
+class Released:
+    automaton: Dffa
+    waits: dict[tuple[int, int], float]
+    """Mean seconds, by the labels of two activities."""
+    relevance: float
+
+    @property
+    def size(self) -> int:
+        return self.automaton.size
+
+
+def read_release(
+    message: Release, activities: Collection[str], cases: int, max_size: int
+) -> Released | None:
+    """None if the site had nothing to release. Raises ValueError for what a site with this many
+    cases, which named these activities, cannot have counted."""
+    if not message.HasField("automaton"):
+        return None
+    if len(message.automaton.stops) + len(message.automaton.counts) > max_size:
+        raise ValueError("its automaton is too large")
+    automaton = dffa_from_message(message.automaton)
+    if not set(automaton.activities) <= set(activities):
+        raise ValueError("its automaton has an activity outside the vocabulary")
+    whole = np.concatenate((automaton.stops, automaton.counts, [automaton.starts])) % 1 == 0
+    if not (whole.all() and np.array_equal(automaton.arrivals, automaton.visits)):
+        raise ValueError("its counts are not those of whole cases")
+    if automaton.starts > cases or automaton.counts.sum() > _MAX_TRACE_LENGTH * automaton.starts:
+        raise ValueError("its automaton counts more than its log can hold")
+    waits = {(wait.source, wait.target): wait.seconds for wait in message.waits}
+    if any(max(pair) >= len(automaton.activities) for pair in waits):
+        raise ValueError("a wait has no activity")
+    if not all(0 <= seconds <= _MAX_SECONDS for seconds in waits.values()):
+        raise ValueError("a wait is not a duration")
+    if not 0 <= message.relevance < math.inf:
+        raise ValueError("its relevance is not a number of bits")
+    return Released(automaton, waits, message.relevance)
+
+
+def pooled_directly_follows(automata: Sequence[Dffa], activities: tuple[str, ...]) -> Dffa:
+    follows = np.zeros((len(activities) + 1, len(activities) + 1))
+    for automaton in automata:
+        places = [*map(activities.index, automaton.activities), len(activities)]
+        follows[np.ix_(places, places)] += follow_counts(automaton)
+    return graph_of_follows(activities, follows)
+
+
+def pooled_waits(releases: Sequence[Released]) -> list[Wait]:
+    """Each site's mean weighs as much as its automaton expects that pair of activities."""
+    seconds: defaultdict[tuple[str, str], float] = defaultdict(float)
+    weights: defaultdict[tuple[str, str], float] = defaultdict(float)
+    for release in releases:
+        names, follows = release.automaton.activities, follow_counts(release.automaton)
+        for (source, target), mean in release.waits.items():
+            seconds[names[source], names[target]] += follows[source, target] * mean
+            weights[names[source], names[target]] += follows[source, target]
+    return [
+        Wait(source=source, target=target, seconds=float(f"{seconds[source, target] / weight:.2g}"))
+        for (source, target), weight in sorted(weights.items())
+        if weight > 0
+    ]

@@ -1,0 +1,36 @@
+"""The trade-off between a model's size and its relevance. Less is better for both."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol, TypeVar
+
+
+class Point(Protocol):
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def relevance(self) -> float: ...
+
+
+P = TypeVar("P", bound=Point)
+
+
+def pareto_front(points: Iterable[P]) -> list[P]:
+    """Those that no other beats, by growing size. Of equals, the first stays."""
+    front: list[P] = []
+    for point in sorted(points, key=lambda point: (point.size, point.relevance)):
+        if not front or point.relevance < front[-1].relevance:
+            front.append(point)
+    return front
+
+
+def normalized(points: Sequence[Point]) -> list[tuple[float, float]]:
+    """Size and relevance as shares of their largest values."""
+    size, relevance = max(p.size for p in points), max(p.relevance for p in points) or 1
+    return [(point.size / size, point.relevance / relevance) for point in points]
+
+
+def select_dffa(front: Sequence[P]) -> P:
+    """The paper's SELECTDFFA: the least mean of normalized size and relevance."""
+    means = [sum(position) / 2 for position in normalized(front)]
+    return front[means.index(min(means))]

@@ -104,5 +104,7 @@ def _offspring(
     from_father = random.choice(np.array([[0, 1, 1], [0, 0, 1], [0, 1, 0]], bool), len(mothers))
     genes = np.where(from_father, fathers, mothers)
     mutated = random.random(genes.shape) < _MUTATION_RATE
-    offspring: Floats = np.clip(genes + mutated * random.normal(0, _MUTATION_STEP, genes.shape), 0, 1)
+    offspring: Floats = np.clip(
+        genes + mutated * random.normal(0, _MUTATION_STEP, genes.shape), 0, 1
+    )
     return offspring

@@ -12,12 +12,16 @@ from fedpm_client.logs.log import EventLog
 from fedpm_shared.discovery.dffa import Dffa
 from fedpm_shared.discovery.fitting import Fitted, fit, table_of
 from fedpm_shared.discovery.pareto import pareto_front, select_dffa
+from fedpm_shared.discovery.refining import falling_prices, grow
 from fedpm_shared.discovery.traces import Traces
 from fedpm_shared.results.discovery import Wait
 from fedpm_shared.settings.discovery import DiscoverSettings
 
 # The search sees a sample of a larger log. What it finds is then counted on every case.
 _SEARCHED_EVENTS = 400_000
+_PATIENCE = 2
+_REPEATED_EVENTS, _MOST_REPEATS = 50_000, 10
+_PRICE_RATIOS = (0.6, 0.8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +61,33 @@ def _choose(
     variants: Traces, settings: DiscoverSettings, min_cases: int, random: np.random.Generator
 ) -> Fitted | None:
     sample = variants.sample(_SEARCHED_EVENTS, random)
-    found = gaspd(sample, settings, min_cases, random)
-    front = pareto_front(fit(model.table, variants, min_cases) for model in found)
-    return select_dffa(front) if front else None
+    if settings.method != "best":
+        found = gaspd(sample, settings, min_cases, random)
+        front = pareto_front(fit(model.table, variants, min_cases) for model in found)
+        return select_dffa(front) if front else None
+    refitted = [
+        fit(model.table, variants, min_cases)
+        for model in _refine(sample, settings, min_cases, random)
+    ]
+    front = pareto_front(m for m in refitted if m.cases and m.size <= settings.release_size)
+    return front[-1] if front else None
+
+
+def _refine(
+    sample: Traces, settings: DiscoverSettings, min_cases: int, random: np.random.Generator
+) -> list[Fitted]:
+    """Refine one state, and the best model of GASPD. On a small log, where `min_cases` makes the
+    search rough and each run is cheap, run it again at other speeds."""
+    if not len(sample.known()):
+        return []
+    evolved = gaspd(sample, settings, min_cases, random, _PATIENCE)[-1:]
+    repeats = min(max(_REPEATED_EVENTS // (len(sample.codes) + 1), 1), _MOST_REPEATS)
+    runs = [(ratio, None) for ratio in np.linspace(*_PRICE_RATIOS, repeats)]
+    runs += [(_PRICE_RATIOS[0], start) for start in evolved]
+    grown = []
+    for ratio, start in runs:
+        prices = falling_prices(sample, ratio, lowest=1)
+        # At a high price, what GASPD found would be merged away at once.
+        prices = prices[len(prices) // 2 :] if start else prices
+        grown.append(grow(sample, prices, settings.release_size, min_cases, start))
+    return [*evolved, *filter(None, grown)]

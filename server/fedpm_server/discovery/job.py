@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from google.protobuf.any_pb2 import Any
 
+from fedpm_server.discovery.best import Refit
 from fedpm_server.discovery.fedgaspd import FedCGaspd, FedGaspd
 from fedpm_server.discovery.releases import pooled_waits
 from fedpm_server.discovery.strategy import DiscoveryStrategy, Scored
@@ -19,6 +20,7 @@ from fedpm_shared.wire.discovery_pb2 import Fit, ScoreSelected
 from fedpm_shared.wire.envelope import pack, unpack
 
 _STRATEGIES: dict[str, type[DiscoveryStrategy]] = {
+    "best": Refit,
     "fedgaspd": FedGaspd,
     "fedcgaspd": FedCGaspd,
 }

@@ -79,7 +79,9 @@ class DiscoveryStrategy(JobStrategy):
     def aggregate_train(
         self, server_round: int, replies: Iterable[Message]
     ) -> tuple[ArrayRecord | None, MetricRecord | None]:
-        read = {site: self._read(site, sent) for site, sent in self.answers(replies, Release).items()}
+        read = {
+            site: self._read(site, sent) for site, sent in self.answers(replies, Release).items()
+        }
         self.answered = list(read)
         self.releases = {site: release for site, release in read.items() if release is not None}
         if not self.releases:

@@ -30,7 +30,9 @@ class Fitted:
 
     @cached_property
     def size(self) -> int:
-        return int(np.count_nonzero(self.counts.any(axis=1)) + np.count_nonzero(self.counts[:, :-1]))
+        return int(
+            np.count_nonzero(self.counts.any(axis=1)) + np.count_nonzero(self.counts[:, :-1])
+        )
 
     @property
     def cases(self) -> int:
@@ -53,9 +55,7 @@ class Fitted:
         return len(self.traces.activities) + 1
 
     def to_dffa(self) -> Dffa:
-        sources, labels = np.nonzero(self.counts[:, :-1])
-        steps = (sources, labels, self.table[sources, labels], self.counts[sources, labels])
-        return build_dffa(self.traces.activities, self.cases, self.counts[:, -1], *steps)
+        return dffa_of(self.traces.activities, self.table, self.counts)
 
 
 def fit(table: Ints, traces: Traces, min_cases: int = 1, among: Flags | None = None) -> Fitted:
@@ -72,6 +72,12 @@ def fit(table: Ints, traces: Traces, min_cases: int = 1, among: Flags | None = N
         fewest = int(used.min()) if len(used) else 0
         if fewest == 0 or fewest >= min_cases:
             return Fitted(traces, table, counts, kept, fewest)
+
+
+def dffa_of(activities: tuple[str, ...], table: Ints, counts: Longs | Floats) -> Dffa:
+    sources, labels = np.nonzero(counts[:, :-1])
+    steps = (sources, labels, table[sources, labels], counts[sources, labels])
+    return build_dffa(activities, float(counts[:, -1].sum()), counts[:, -1], *steps)
 
 
 def table_of(dffa: Dffa, activities: tuple[str, ...]) -> Ints:

@@ -1,6 +1,6 @@
 """The trade-off between a model's size and its relevance. Less is better for both."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol, TypeVar
 
 
@@ -34,3 +34,11 @@ def select_dffa(front: Sequence[P]) -> P:
     """The paper's SELECTDFFA: the least mean of normalized size and relevance."""
     means = [sum(position) / 2 for position in normalized(front)]
     return front[means.index(min(means))]
+
+
+def knee(front: Sequence[P], is_eligible: Callable[[P], bool]) -> P:
+    """The eligible model with the least sum of size and relevance, where each is scaled from its
+    least to its greatest value on the front."""
+    sizes = (front[-1].size - front[0].size) or 1
+    relevances = (front[0].relevance - front[-1].relevance) or 1
+    return min(filter(is_eligible, front), key=lambda p: p.size / sizes + p.relevance / relevances)

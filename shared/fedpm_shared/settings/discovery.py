@@ -13,7 +13,7 @@ _SHOWN_IF_WIDE = 25
 
 class DiscoverSettings(JobSettings):
     kind: Literal["discover"] = "discover"
-    method: Literal["best", "fedgaspd", "fedcgaspd"] = "fedgaspd"
+    method: Literal["best", "fedgaspd", "fedcgaspd"] = "best"
     """best: refit a whole front of models to the sites' automata. fedgaspd: merge them into one.
     fedcgaspd: merge those that are alike."""
     population: int = Field(default=50, ge=1)

@@ -26,6 +26,8 @@ from fedpm_shared.wire.discovery_pb2 import (
 from fedpm_shared.wire.envelope import ProtoT, unpack
 from fedpm_shared.wire.rules import RefusalError, Rule
 
+_MAX_MERGED_SITES = 256
+
 
 class DiscoveryTask(Task):
     def __init__(self, job: SiteJob[DiscoverSettings]) -> None:
@@ -82,8 +84,8 @@ class DiscoveryTask(Task):
         directly_follows = (len(shown) + 1) ** 2
         largest = settings.max_size
         if settings.method != "best":
-            # No merge has more states than the automata unfold into, however many sites joined.
-            largest += 2 * settings.unfold_nodes * _MAX_SITES
+            # Each merge adds at most a state and a transition for each node that it unfolds.
+            largest += 2 * settings.unfold_nodes * _MAX_MERGED_SITES
         if len(message.stops) + len(message.counts) > max(largest, directly_follows):
             raise RefusalError(Rule.LIMITS)
         try:
@@ -102,9 +104,6 @@ class DiscoveryTask(Task):
             job = self._job
             self._variants = job_traces(job.log, turn.vocabulary, job.settings).variants()
         return self._variants
-
-
-_MAX_SITES = 256
 
 
 def _read(kind: type[ProtoT], turn: Turn) -> ProtoT:

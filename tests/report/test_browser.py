@@ -1,6 +1,7 @@
 """The report in headless Chromium."""
 
 import re
+from itertools import permutations
 from xml.etree.ElementTree import parse
 
 import pytest
@@ -85,6 +86,17 @@ def test_hidden_activities_pass_their_cases_and_waits_on(visit):
     expect(page.locator("#tooltip")).to_contain_text("→ Close100%3 d")
     page.locator("#map .edge.near text").last.hover()
     expect(page.locator("#tooltip")).to_contain_text("Through hidden activities25%")
+
+
+def test_a_tangled_map_opens_on_its_main_paths(visit):
+    tangle = [list(trace) for trace in permutations("abcdefghij", 2)]
+    page = settled(visit(discovery([list("abcdefghij")] * 100 + tangle, memories=[1])))
+    expect(page.locator("#arcs-shown")).to_contain_text("of 110")
+    assert 60 <= page.locator("#map .edge").count() < 70
+    slide(page, "Arcs", "End")
+    expect(page.locator("#map .edge")).to_have_count(110)
+    slide(page, "Arcs", "Home")
+    expect(page.locator("#map .edge")).to_have_count(11)
 
 
 def test_search_marks_matches_and_visits_them(visit):

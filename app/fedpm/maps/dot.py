@@ -69,15 +69,17 @@ def _arcs(process_map: ProcessMap, view: View) -> list[str]:
         if arc.target == END and arc.frequency < LOOK["stop"]["below"] * main_ending:
             target = f"e{number}"
             statements.append(Template(LOOK["stop"]["node"]).substitute(id=number))
+        # An arc into a junction would only repeat the figure of its source.
+        into_junction = process_map.nodes[arc.target].kind == "junction"
         caption = Template(LOOK["arc_label"]).substitute(text=html.escape(text))
         statements.append(
             Template(LOOK["arc"]).substitute(
                 LOOK["weights"][weight] | LOOK[view][shade],
                 id=number,
-                source=arc.source,
-                target=target,
+                ends=f"n{arc.source} -> {target}",
+                dir="forward",
                 style="solid",
-                label=caption if labelled else "",
+                label=caption if labelled and not into_junction else "",
             )
         )
     return statements

@@ -4,7 +4,8 @@ An activity has a node for each state that it leads to, so a name repeats where 
 The paths from start to end are exactly the model's traces, with the same probabilities.
 """
 
-from collections.abc import Mapping
+import heapq
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -63,25 +64,35 @@ def map_of(dffa: Dffa, waits: Waits | None = None, *, spare_arcs: int = 1) -> Pr
 
 def _nodes(dffa: Dffa) -> tuple[list[Node], list[list[int]], list[dict[int, float]]]:
     """The nodes and, for each state, those that lead into it and how often each follows it."""
-    steps = zip(
-        dffa.sources.tolist(),
-        dffa.labels.tolist(),
-        dffa.targets.tolist(),
-        dffa.counts.tolist(),
-        strict=True,
-    )
-    takings: dict[tuple[int, int], list[tuple[int, float]]] = {}
-    for source, label, target, count in steps:
-        takings.setdefault((label, target), []).append((source, count))
+    sources, labels, targets = dffa.sources.tolist(), dffa.labels.tolist(), dffa.targets.tolist()
+    counts = dffa.counts.tolist()
+    takings: dict[tuple[int, int], list[int]] = {}
+    for step in _strongest_first(dffa):
+        takings.setdefault((labels[step], targets[step]), []).append(step)
     nodes = [Node("start", "", dffa.starts), Node("end", "", float(dffa.stops.sum()))]
     ways_in: list[list[int]] = [[START], *([] for _ in range(dffa.states - 1))]
     ways_out = [{END: stops} if stops > 0 else {} for stops in dffa.stops.tolist()]
-    for (label, target), taken in takings.items():
+    for (label, target), steps in takings.items():
         ways_in[target].append(len(nodes))
-        for source, count in taken:
-            ways_out[source][len(nodes)] = count
-        nodes.append(Node("activity", dffa.activities[label], sum(count for _, count in taken)))
+        for step in steps:
+            ways_out[sources[step]][len(nodes)] = counts[step]
+        nodes.append(Node("activity", dffa.activities[label], sum(counts[step] for step in steps)))
     return nodes, ways_in, ways_out
+
+
+def _strongest_first(dffa: Dffa) -> Iterator[int]:
+    """The transitions: always the most frequent one out of the states reached so far. Graphviz
+    tries nodes in order, so this makes the main path run down the page."""
+    unreached = dict(enumerate(dffa.outgoing()))
+    counts, targets = dffa.counts.tolist(), dffa.targets.tolist()
+    waiting: list[tuple[float, int]] = []
+    state = 0
+    for _ in counts:
+        for step in unreached.pop(state, []):
+            heapq.heappush(waiting, (-counts[step], step))
+        _, step = heapq.heappop(waiting)
+        state = targets[step]
+        yield step
 
 
 def _mean_wait(before: list[Node], after: Node, waits: Waits | None) -> float | None:

@@ -1,6 +1,6 @@
 """The report of a discovery job.
 
-Only the selected map is laid out here. The page lays out the others when they are asked for.
+Only the selected map is laid out here. The page lays out each view when it is asked for.
 """
 
 import base64
@@ -24,7 +24,7 @@ MOST_ELEMENTS = 60_000
 """Of all models in the page together. It keeps the file small enough to mail."""
 
 _PATHS = 8
-_SCRIPTS = ("process_map", "drawing", "layout", "viewport", "details", "explorer")
+_SCRIPTS = ("process_map", "main_paths", "drawing", "layout", "viewport", "details", "explorer")
 
 
 def discovery_files(outcome: Outcome[DiscoverResult]) -> dict[str, bytes]:
@@ -60,7 +60,7 @@ def discovery_files(outcome: Outcome[DiscoverResult]) -> dict[str, bytes]:
 
 
 def _drawing(process_map: ProcessMap) -> str:
-    """A job keeps its result even if the map cannot be drawn in time. The page then tries."""
+    """A job keeps its result even if the map cannot be drawn in time."""
     try:
         return to_svg(process_map, seconds=LAYOUT_SECONDS)
     except LayoutError:

@@ -18,19 +18,24 @@ function toDot(map) {
   const nodes = map.nodes.map((node) =>
     fill(look[node.kind], { ...shade, id: node.id, name: data.labels[node.activity], text: text(node) }),
   );
+  const junctions = new Set(map.nodes.filter((node) => node.kind === "junction").map((node) => node.id));
   const mainEnding = Math.max(...map.arcs.map((arc) => (arc.target === END ? arc.frequency : 0)));
   const stopsShort = (arc) => arc.target === END && arc.frequency < look.stop.below * mainEnding;
   const stops = map.arcs.filter(stopsShort).map((arc) => fill(look.stop.node, arc));
-  const arcs = map.arcs.map((arc) =>
-    fill(look.arc, {
-      ...arc,
-      target: stopsShort(arc) ? `e${arc.id}` : `n${arc.target}`,
+  const upward = upwardArcs(map);
+  const arcs = map.arcs.map((arc) => {
+    const ends = [`n${arc.source}`, stopsShort(arc) ? `e${arc.id}` : `n${arc.target}`];
+    const labelled = map.arcs.length <= look.labelled_arcs && (arc.wait !== null || !junctions.has(arc.target));
+    return fill(look.arc, {
       ...shade,
       ...look.weights[weight(arc)],
+      id: arc.id,
+      ends: (upward.has(arc) ? ends.reverse() : ends).join(" -> "),
+      dir: upward.has(arc) ? "back" : "forward",
       style: arc.skips > arc.frequency / 2 ? "dashed" : "solid",
-      label: map.arcs.length <= look.labelled_arcs ? fill(look.arc_label, { text: text(arc) }) : "",
-    }),
-  );
+      label: labelled ? fill(look.arc_label, { text: text(arc) }) : "",
+    });
+  });
   const shortcuts = look.shortcuts.filter((cut) => map.arcs.length > cut.above_arcs).map((cut) => cut.graph);
   return ["digraph map {", look.graph, ...shortcuts, ...nodes, ...stops, ...arcs, "}"].join("\n");
 }

@@ -1,19 +1,21 @@
 // Ties the sliders, the search and the buttons to the map.
 
+const READABLE_ARCS = 60;
+
 const control = (id) => document.getElementById(id);
 const frame = control("map");
 const viewport = new Viewport(frame);
 const layout = new Layout();
 
-/** SVG text by "<model> <activities shown>". The selected map came laid out with the page. */
+/** SVG text by its DOT source. */
 const drawings = new Map();
 let shown = null;
-let wanted = null;
+let requests = 0;
 let match = -1;
 
 const view = () => document.querySelector("[name=view]:checked").value;
 
-function chooseModel(index) {
+function chooseModel(index, trace) {
   const model = data.models[index];
   const activities = rankedActivities(unpack(model)).length;
   control("detail").value = index;
@@ -28,29 +30,56 @@ function chooseModel(index) {
   Object.assign(slider, { max: activities, value: kept, disabled: activities < 2 });
   charts.front.data.datasets[0].data = [{ x: model.size, y: model.relevance }];
   charts.front.update();
-  return redraw();
+  return redraw(trace);
 }
 
-async function redraw() {
-  const [index, kept] = [control("detail").valueAsNumber, control("activities").valueAsNumber];
-  const whole = unpack(data.models[index]);
+/** `trace` is a likely path to keep on the map and to mark. */
+async function redraw(trace) {
+  const whole = unpack(data.models[control("detail").valueAsNumber]);
   const ranked = rankedActivities(whole);
-  const key = (wanted = `${index} ${kept}`);
-  control("activities-shown").textContent = `${Math.min(kept, ranked.length)} of ${ranked.length}`;
+  const visible = ranked.slice(0, control("activities").valueAsNumber);
+  const map = keepingOnly(whole, new Set(visible));
+  const path = trace ? route(map, trace) : [];
+  const drawn = mainPaths(map, arcBudget(map), path);
+  const steps = (part) => sum(part.arcs, (arc) => arc.frequency);
+  control("activities-shown").textContent = `${visible.length} of ${ranked.length}`;
+  control("arcs-shown").textContent =
+    drawn.arcs.length === map.arcs.length
+      ? `all ${map.arcs.length}`
+      : `${drawn.arcs.length} of ${map.arcs.length}, with ${percent(steps(drawn) / steps(map))} of steps`;
+  const drawing = await layOut(toDot(drawn));
+  if (drawing === undefined) return;
+  shown = drawing && { map, drawn, drawing, svg: parse(drawing) };
+  frame.ariaBusy = "false";
+  control("status").textContent = shown ? "" : "This map is too tangled to draw. Show fewer arcs or less detail.";
+  if (!shown) return frame.replaceChildren();
+  widenArcs(shown.svg);
+  viewport.open(shown.svg);
+  paint(shown.svg, drawn, view());
+  search();
+  mark(shown.svg, "path", partsOf(path));
+}
+
+/** The slider is at what a reader can take in, until it is moved. Then it keeps its share of the arcs. */
+function arcBudget(map) {
+  const slider = control("arcs");
+  if (slider.dataset.moved) return (slider.valueAsNumber / 100) * map.arcs.length;
+  slider.value = Math.ceil((100 * READABLE_ARCS) / map.arcs.length);
+  return READABLE_ARCS;
+}
+
+/** The SVG text, null if there can be none, or undefined if another map is wanted by now. */
+async function layOut(dot) {
+  const request = ++requests;
+  if (drawings.has(dot)) return drawings.get(dot);
   frame.ariaBusy = "true";
   control("status").textContent = "Drawing…";
   // A slider that is being dragged asks for many maps that nobody will see.
-  if (!drawings.has(key)) await new Promise((resolve) => setTimeout(resolve, 60));
-  if (key !== wanted) return;
-  const map = keepingOnly(whole, new Set(ranked.slice(0, kept)));
-  const drawing = drawings.get(key) ?? (await layout.draw(toDot(map)));
-  if (drawing) drawings.set(key, drawing);
-  if (key !== wanted) return;
-  frame.ariaBusy = "false";
-  control("status").textContent = drawing ? "" : "This map is too tangled to draw. Lower the detail or the activities.";
-  if (drawing) return display(map, drawing);
-  shown = null;
-  frame.replaceChildren();
+  await new Promise((resolve) => setTimeout(resolve, 50));
+  if (request !== requests) return undefined;
+  const drawing = await layout.draw(dot);
+  if (drawing) drawings.set(dot, drawing);
+  return request === requests ? (drawing ?? null) : undefined;
 }
 
 function parse(drawing) {
@@ -59,19 +88,10 @@ function parse(drawing) {
   return svg;
 }
 
-function display(map, drawing) {
-  const svg = parse(drawing);
-  shown = { map, svg, drawing };
-  widenArcs(svg);
-  viewport.open(svg);
-  paint(svg, map, view());
-  search();
-}
-
 function search() {
   if (!shown) return [];
   const query = control("search").value.trim().toLowerCase();
-  const found = shown.map.nodes.filter((node) => node.kind === "activity" && nameOf(node).toLowerCase().includes(query));
+  const found = shown.drawn.nodes.filter((node) => node.kind === "activity" && nameOf(node).toLowerCase().includes(query));
   mark(shown.svg, "found", query ? found.map((node) => `n${node.id}`) : []);
   mark(shown.svg, "path", []);
   showDetails(shown.map, null);
@@ -93,15 +113,14 @@ function point(event) {
   if (!shown) return;
   const part = event.type === "pointerleave" ? null : event.target.closest(".node, .edge");
   const touches = (arc) => partsOf([arc]).includes(part?.id);
-  mark(shown.svg, "near", partsOf(shown.map.arcs.filter(touches)));
+  mark(shown.svg, "near", partsOf(shown.drawn.arcs.filter(touches)));
   showDetails(shown.map, part, event);
 }
 
 async function showPath(activities) {
   control("search").value = "";
   control("activities").value = control("activities").max;
-  await chooseModel(data.selected);
-  if (shown) mark(shown.svg, "path", partsOf(route(shown.map, activities)));
+  await chooseModel(data.selected, activities);
   frame.focus({ preventScroll: true });
   control("explorer").scrollIntoView();
 }
@@ -109,7 +128,7 @@ async function showPath(activities) {
 function download() {
   if (!shown) return;
   const svg = parse(shown.drawing);
-  paint(svg, shown.map, view());
+  paint(svg, shown.drawn, view());
   const file = new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
   Object.assign(element("a"), { href: URL.createObjectURL(file), download: "map.svg" }).click();
 }
@@ -125,8 +144,12 @@ const on = (id, type, listener) => control(id).addEventListener(type, listener);
 
 on("detail", "input", () => chooseModel(control("detail").valueAsNumber));
 on("back", "click", () => chooseModel(data.selected));
-on("activities", "input", redraw);
-on("views", "change", () => shown && paint(shown.svg, shown.map, view()));
+on("activities", "input", () => redraw());
+on("arcs", "input", ({ target }) => {
+  target.dataset.moved = "yes";
+  redraw();
+});
+on("views", "change", () => shown && paint(shown.svg, shown.drawn, view()));
 on("zoom-in", "click", () => viewport.zoom(ZOOM_STEP));
 on("zoom-out", "click", () => viewport.zoom(1 / ZOOM_STEP));
 on("fit", "click", () => viewport.fit());
@@ -144,8 +167,4 @@ charts.front.options.onClick = (event) => {
   chooseModel(data.models.indexOf(data.models.reduce((a, b) => (distance(b) < distance(a) ? b : a))));
 };
 
-if (frame.querySelector("svg")) {
-  const activities = rankedActivities(unpack(data.models[data.selected])).length;
-  drawings.set(`${data.selected} ${activities}`, new XMLSerializer().serializeToString(frame.querySelector("svg")));
-}
 chooseModel(data.selected);

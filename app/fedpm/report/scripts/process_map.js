@@ -25,19 +25,18 @@ function rankedActivities(map) {
 /** The same flow of cases, led past the activities that are not in `shown`. */
 function keepingOnly(map, shown) {
   const nodes = new Map(map.nodes.map((node) => [node.id, node]));
-  let arcs = map.arcs;
   const hidden = map.nodes.filter((node) => node.kind === "activity" && !shown.has(node.activity));
   if (!hidden.length) return map;
   for (const node of hidden) nodes.set(node.id, { ...node, kind: "junction", activity: null });
   // An arc into one of the model's own junctions takes no time: the wait is on the arc out of it.
+  // A wait that is not known is NaN here, so that no sum with it is known either.
   const waitOf = (arc) => arc.wait ?? (map.nodes[arc.target].kind === "junction" || arc.target === END ? 0 : NaN);
-  arcs = arcs.map((arc) => ({
+  let arcs = map.arcs.map((arc) => ({
     ...arc,
     wait: arc.source === START ? NaN : waitOf(arc),
-    skips: !shown.has(map.nodes[arc.source].activity) && map.nodes[arc.source].kind === "activity" ? arc.frequency : 0,
+    skips: hidden.includes(map.nodes[arc.source]) ? arc.frequency : 0,
   }));
-  const silent = [...nodes.values()].filter((node) => node.kind === "junction");
-  for (const node of silent.sort((a, b) => a.frequency - b.frequency)) {
+  for (const node of hidden.sort((a, b) => a.frequency - b.frequency)) {
     const bypassed = bypassing(arcs, node.id);
     if (bypassed) {
       arcs = bypassed;

@@ -31,7 +31,7 @@ class Viewport {
     const whole = Math.min(this.#frame.clientWidth / width, this.#room() / height);
     const wide = this.#frame.clientWidth / width;
     // A map that nearly fits is better seen whole than slightly larger.
-    const least = wide > 0.8 * READABLE_SCALE ? Math.min(wide, READABLE_SCALE) : READABLE_SCALE;
+    const least = wide > 0.85 * READABLE_SCALE ? Math.min(wide, READABLE_SCALE) : READABLE_SCALE;
     this.#resize(Math.min(1.25, Math.max(whole, least)));
     this.#frame.style.height = `${Math.min(height * this.#scale + 20, 2.5 * innerHeight)}px`;
     this.#frame.scrollTop = 0;

@@ -85,7 +85,7 @@ def run() -> list[Table]:
             rows += compare(f"{title}, CSV", export_csv(log, Path(folder, "log.csv")), CSV_READERS)
     method = f"""
 Each reader runs in a fresh process, and the clock starts after its imports. Figures are the least
-of {REPEATS} runs in turn (one for pm4py's own XES parser, `iterparse`), and memory is the whole process's
+of {REPEATS} runs in turn (one for pm4py's own XES parser, `iterparse`). Memory is the process's
 peak. The CSV files hold every attribute of the log, and are read by `pandas.read_csv` and
 `pm4py.format_dataframe`. The peers keep every attribute. fedpm checks the whole file, and keeps
 the case, activity, time and lifecycle."""

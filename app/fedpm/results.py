@@ -65,10 +65,10 @@ class Training(_Finished[TrainResult]):
         return Predictor.from_outcome(self.outcome)
 
     def predict(
-        self, log: object, *, every_prefix: bool = False, **options: object
+        self, log: object, *, every_prefix: bool = False, top: int = 1, **options: object
     ) -> "pl.DataFrame":
         """What happens next in each case of `log`, when, and how long is left."""
-        return self.predictor.predict(log, every_prefix=every_prefix, **options)
+        return self.predictor.predict(log, every_prefix=every_prefix, top=top, **options)
 
     def __repr__(self) -> str:
         return f"<Training: {len(self.result.participants)} sites>"

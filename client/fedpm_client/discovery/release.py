@@ -82,7 +82,8 @@ def _refine(
         return []
     evolved = gaspd(sample, settings, min_cases, random, _PATIENCE)[-1:]
     repeats = min(max(_REPEATED_EVENTS // (len(sample.codes) + 1), 1), _MOST_REPEATS)
-    runs = [(ratio, None) for ratio in np.linspace(*_PRICE_RATIOS, repeats)]
+    runs: list[tuple[float, Fitted | None]]
+    runs = [(ratio, None) for ratio in np.linspace(*_PRICE_RATIOS, repeats).tolist()]
     runs += [(_PRICE_RATIOS[0], start) for start in evolved]
     grown = []
     for ratio, start in runs:

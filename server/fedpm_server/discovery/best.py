@@ -6,10 +6,9 @@ import numpy as np
 
 from fedpm_server.discovery.merge import merge_all
 from fedpm_server.discovery.mixture import Mixture
-from fedpm_server.discovery.releases import Released, pooled_directly_follows
+from fedpm_server.discovery.releases import Released, pooled_directly_follows, pooled_follows
 from fedpm_server.discovery.strategy import Choice, DiscoveryStrategy, Scored
 from fedpm_shared.discovery.dffa import Dffa
-from fedpm_shared.discovery.fitting import Fitted
 from fedpm_shared.discovery.pareto import knee, pareto_front
 from fedpm_shared.discovery.refining import falling_prices, trace_front
 from fedpm_shared.errors import InputError
@@ -18,6 +17,8 @@ _PRICE_RATIO = 0.75
 _SAMPLED_STEPS = (20_000, 100_000)
 _OVERSAMPLING = 4
 _COVERAGE_FLOOR = 0.8
+_READABLE_SIZE = 120
+_SELDOM, _UNNOTICED = 5, 0.01
 _ROUND_SIZES = (10, 12, 14, 16, 18, 20, 22.5, 25, 27.5, 30, 35, 40, 45, 50, 60, 70, 80, 90)
 
 
@@ -29,7 +30,7 @@ class Refit(DiscoveryStrategy):
         sample = mixture.sample(scale, np.random.default_rng(settings.seed))
         # Below a bit for each real case, the search would only learn the sample's accidents.
         prices = falling_prices(sample, _PRICE_RATIO, lowest=max(scale, 1))
-        front = _at_round_sizes(trace_front(sample, prices, settings.max_size), settings.max_size)
+        front = trace_front(sample, prices, _round_sizes(settings.max_size))
         refitted = (mixture.counted(model.table) for model in front)
 
         models = [*filter(None, refitted), pooled_directly_follows(automata, self.activities)]
@@ -41,20 +42,30 @@ class Refit(DiscoveryStrategy):
         return small_enough
 
     def choose(self, scored: Sequence[Scored]) -> Choice:
-        front = pareto_front(scored)
-        widest = max(model.coverage for model in front)
-        if widest >= _COVERAGE_FLOOR:
-            return Choice(front, knee(front, lambda model: model.coverage >= _COVERAGE_FLOOR))
-        note = (
-            f"No model covers {_COVERAGE_FLOOR:.0%} of the cases; the most is {widest:.0%}. The "
-            "cases are too varied for the sites' min_cases or for --max-size. Showing fewer "
-            "activities with --max-activities raises it."
+        front, floor, notes = pareto_front(scored), _COVERAGE_FLOOR, []
+        if (widest := max(model.coverage for model in front)) < floor:
+            notes.append(
+                f"No model covers {floor:.0%} of the cases; the most is {widest:.0%}. The cases "
+                "are too varied for the sites' min_cases or for --max-size. Showing fewer "
+                "activities with --max-activities raises it."
+            )
+            floor = 0.9 * widest
+        eligible = [model for model in front if model.coverage >= floor]
+        smallest = knee(front, eligible).size
+        readable = [m for m in eligible if smallest <= m.size <= max(smallest, _READABLE_SIZE)]
+        return Choice(front, min(readable, key=self._invented_share), notes)
+
+    def _invented_share(self, scored: Scored) -> float:
+        """The share of a model's steps that the sites' automata seldom or never take. A small
+        model saves states by allowing them, and its reader takes them for real."""
+        ours, theirs = (
+            pooled_follows([one.model], self.activities) for one in (scored, self.directly_follows)
         )
-        return Choice(front, knee(front, lambda model: model.coverage >= 0.9 * widest), [note])
+        invented = ours[ours > _SELDOM * theirs].sum() / ours.sum()
+        return max(float(invented), _UNNOTICED)
 
 
-def _at_round_sizes(front: Sequence[Fitted], max_size: int) -> list[Fitted]:
-    """The best model within each round size. Neighbours closer than that look alike."""
-    limits = [size * 10**power for power in range(4) for size in _ROUND_SIZES]
-    places = np.searchsorted([model.size for model in front], [*limits, max_size], side="right")
-    return [front[place - 1] for place in np.unique(places) if place]
+def _round_sizes(max_size: int) -> list[int]:
+    """Models that are closer in size than these look alike."""
+    sizes = (int(size * 10**power) for power in range(4) for size in _ROUND_SIZES)
+    return [*(size for size in sizes if size < max_size), max_size]

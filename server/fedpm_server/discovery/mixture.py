@@ -60,7 +60,7 @@ def _walk(source: _Source, cases: int, random: np.random.Generator) -> tuple[Lon
     ends = np.cumsum(source.chances[rows, columns])
     is_stop = columns == source.table.shape[1] - 1
     running, states = np.arange(cases), np.zeros(cases, np.int32)
-    owners, codes = [], []
+    owners, codes = list[Longs](), list[Longs]()
     while len(running) and len(codes) < _LONGEST_TRACE:
         draws = (random.random() + _GOLDEN * np.arange(len(running))) % 1
         steps = np.searchsorted(ends, states + draws.clip(_ROUNDING, 1 - _ROUNDING))

@@ -9,6 +9,7 @@ import numpy as np
 
 from fedpm_shared.discovery.dffa import Dffa
 from fedpm_shared.discovery.formats import dffa_from_message
+from fedpm_shared.discovery.kernel import Floats
 from fedpm_shared.discovery.views import follow_counts, graph_of_follows
 from fedpm_shared.results.discovery import Wait
 from fedpm_shared.wire.discovery_pb2 import Release
@@ -57,11 +58,15 @@ def read_release(
 
 
 def pooled_directly_follows(automata: Sequence[Dffa], activities: tuple[str, ...]) -> Dffa:
+    return graph_of_follows(activities, pooled_follows(automata, activities))
+
+
+def pooled_follows(automata: Sequence[Dffa], activities: tuple[str, ...]) -> Floats:
     follows = np.zeros((len(activities) + 1, len(activities) + 1))
     for automaton in automata:
         places = [*map(activities.index, automaton.activities), len(activities)]
         follows[np.ix_(places, places)] += follow_counts(automaton)
-    return graph_of_follows(activities, follows)
+    return follows
 
 
 def pooled_waits(releases: Sequence[Released]) -> list[Wait]:

@@ -24,3 +24,7 @@ def kernel(function: Function) -> Function:
     more than their arithmetic."""
     options = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
     return cast(Function, numba.jit(no_cfunc_wrapper=True, **options)(function))
+
+
+wide = cast(Callable[[object], int], np.int64)
+"""Widens an integer, so that a kernel is compiled for one type only. `int` does not."""

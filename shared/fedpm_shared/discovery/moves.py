@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fedpm_shared.discovery.kernel import NONE, Floats, Ints, Longs, kernel
+from fedpm_shared.discovery.kernel import NONE, Floats, Ints, Longs, kernel, wide
 from fedpm_shared.discovery.replaying import STOP, TOTAL, Prices, Replayed, cell_cost, divert
 
 _HOSTS = 3
@@ -78,7 +78,7 @@ def _move(
     the best move if it pays."""
     grid, events = log.grid, scratch.movers[:movers]
     cell, is_merge = grid[state, column], column == grid.shape[1] + TOTAL
-    old, gone = (state, state) if is_merge else (np.int64(cell["target"]), NONE)
+    old, gone = (state, state) if is_merge else (wide(cell["target"]), NONE)
     _rank_hosts(log, prices, scratch, events, old)
     shares_target = cell["count"] < grid[old, TOTAL]["count"]
     options = _HOSTS + len(_CHAINS) * shares_target
@@ -152,6 +152,6 @@ def _give_twins(log: Replayed, twins: Ints, first: int, length: int) -> int:
         for symbol in range(grid.shape[1] + STOP):
             cell = grid[state, symbol]
             if cell["count"] > most and twins[cell["target"]] == cell["target"]:
-                most, likeliest = cell["count"], np.int64(cell["target"])
+                most, likeliest = cell["count"], wide(cell["target"])
         state = likeliest
-    return np.int64(twins[first])  # type: ignore[return-value]
+    return wide(twins[first])

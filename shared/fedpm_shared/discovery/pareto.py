@@ -1,6 +1,6 @@
 """The trade-off between a model's size and its relevance. Less is better for both."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol, TypeVar
 
 
@@ -36,9 +36,9 @@ def select_dffa(front: Sequence[P]) -> P:
     return front[means.index(min(means))]
 
 
-def knee(front: Sequence[P], is_eligible: Callable[[P], bool]) -> P:
+def knee(front: Sequence[P], eligible: Iterable[P]) -> P:
     """The eligible model with the least sum of size and relevance, where each is scaled from its
     least to its greatest value on the front."""
     sizes = (front[-1].size - front[0].size) or 1
     relevances = (front[0].relevance - front[-1].relevance) or 1
-    return min(filter(is_eligible, front), key=lambda p: p.size / sizes + p.relevance / relevances)
+    return min(eligible, key=lambda p: p.size / sizes + p.relevance / relevances)

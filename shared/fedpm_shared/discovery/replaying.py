@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fedpm_shared.discovery.kernel import NONE, Floats, Ints, Longs, Records, kernel
+from fedpm_shared.discovery.kernel import NONE, Floats, Ints, Longs, Records, kernel, wide
 
 # The grid has a row for each state. Its columns are the activities, the stop, and the row's total.
 CELL = np.dtype(
@@ -81,10 +81,10 @@ def divert(
     for first in events:
         if first <= event:
             continue
-        event, state = np.int64(first), entry
+        event, state = wide(first), entry
         while state != states[event]:
-            symbol, weight = np.int64(log.symbols[event]), log.weights[event]
-            cell, before = grid[state, symbol], np.int64(states[event])
+            symbol, weight = wide(log.symbols[event]), log.weights[event]
+            cell, before = grid[state, symbol], wide(states[event])
             if cell["count"] == 0 and not cell["touched"]:
                 cell["target"] = 0 if symbol == width + STOP else twins[states[event + 1]]
             for row, change in ((state, weight), (before, -weight)):
@@ -96,7 +96,7 @@ def divert(
                     grid[row, column]["change"] += change
             if commit:
                 states[event] = state
-            state = entry if cell["target"] == gone else np.int64(cell["target"])
+            state = entry if cell["target"] == gone else wide(cell["target"])
             event += 1
     return _settle_cells(log, prices, touched, commit)
 

@@ -1,0 +1,112 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import fedpm
+from fedpm.cli.main import COMMANDS
+from fedpm.demo.generator import generate_sites
+from fedpm_shared.results.folder import read_folder
+
+QUICK = ["--population", "8", "--generations", "3"]
+
+
+@pytest.fixture(scope="module")
+def logs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("logs")
+    for site, frame in generate_sites(300).items():
+        frame.write_csv(folder / f"{site}.csv")
+    return sorted(folder.iterdir())
+
+
+def modules_after(*arguments):
+    code = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr));"
+        "from fedpm.cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    return set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
+
+
+def test_help_imports_nothing_heavy():
+    assert not modules_after("--help") & {"numpy", "polars", "pydantic", "flwr", "rich"}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_commands_help_is_light(command):
+    assert not modules_after(command, "--help") & {"torch", "numba", "flwr"}
+
+
+def test_discovery_and_inspect_never_import_torch_or_pm4py(logs, tmp_path):
+    discovering = modules_after("simulate", "discover", *logs, "--out", tmp_path / "out", *QUICK)
+    assert "flwr" in discovering
+    assert not (discovering | modules_after("inspect", logs[0])) & {"torch", "pm4py"}
+
+
+def test_the_command_and_the_function_give_the_same_bytes(cli, logs, tmp_path):
+    done = cli("simulate", "discover", *logs, "--out", tmp_path / "out", "--seed", 3, *QUICK)
+    assert str(tmp_path / "out" / "report.html") in done.stdout
+    found = fedpm.discover(logs[::-1], seed=3, population=8, generations=3, progress=False)
+    assert read_folder(tmp_path / "out") == found.outcome.files()
+    assert fedpm.load(tmp_path / "out").selected.relevance == found.selected.relevance
+    assert found.result.participants == [log.stem for log in logs]
+
+
+def test_a_trained_predictor_survives_saving(logs, tmp_path):
+    trained = fedpm.train(logs[0], split=3, rounds=2, progress=False)
+    trained.save(tmp_path / "out")
+    stored = json.loads((tmp_path / "out" / "result.json").read_text())
+    assert (stored["format"], stored["kind"], len(stored["rounds"])) == (1, "train", 2)
+    assert stored["participants"] == ["site-1", "site-2", "site-3"]
+    assert fedpm.load(tmp_path / "out").predict(logs[1]).equals(trained.predict(logs[1]))
+
+
+def test_logs_with_one_file_name_are_different_sites(logs):
+    found = fedpm.discover([logs[0], logs[0]], population=4, generations=1, progress=False)
+    assert found.result.participants == [f"{logs[0].stem} (1)", f"{logs[0].stem} (2)"]
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["--min-cases", "0"], "--min-cases"),
+        (["--min-cases", "many"], "--min-cases"),
+        (["--min-cases", "100000"], "--min-cases"),
+        (["--split", "0"], "--split"),
+        (["--split", "250"], "--split"),
+        (["--method", "fastest"], "--method"),
+        (["--ties", "absent"], "absent"),
+        (["missing.csv"], "missing.csv"),
+    ],
+)
+def test_bad_input_exits_with_2_names_the_cause_and_writes_nothing(
+    options, complaint, cli, logs, tmp_path
+):
+    done = cli("simulate", "discover", logs[0], "--out", tmp_path / "out", *options, status=2)
+    assert complaint in done.stderr
+    assert done.stdout == ""
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_folder_with_other_files_is_refused_before_any_work(cli, tmp_path):
+    (tmp_path / "thesis.tex").write_text("mine")
+    done = cli("simulate", "train", "missing.csv", "--out", tmp_path, status=2)
+    assert "thesis.tex" in done.stderr
+
+
+def test_an_unknown_keyword_is_named(logs):
+    with pytest.raises(fedpm.InputError, match="--populaton"):
+        fedpm.discover(logs, populaton=3)
+
+
+def test_a_sites_name_cannot_steer_the_terminal(logs, tmp_path, capsys):
+    from fedpm.cli.summary import show_summary
+
+    hostile = "[bold]\x1b[2J,=1+1"
+    tiny = generate_sites(9)[logs[0].stem]
+    found = fedpm.discover({"a": logs[0], hostile: tiny}, population=4, generations=1)
+    show_summary(found.outcome, tmp_path)
+    shown = capsys.readouterr()
+    assert r"Absent: [bold]\x1b[2J,=1+1" in shown.out
+    assert "\x1b" not in shown.out + shown.err

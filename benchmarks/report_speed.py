@@ -16,7 +16,7 @@ Wall seconds, the least of two runs.
 """
 # What a job has imported by the time that it renders.
 _RENDER = """
-import sys, time, fedpm, fedpm.simulation.run
+import sys, time, fedpm, fedpm.simulation.run, fedpm_server.discovery.job
 outcome = fedpm.load(sys.argv[1]).outcome
 start = time.perf_counter()
 from fedpm.report import render

@@ -82,7 +82,7 @@ def _thinned(result: DiscoverResult) -> list[ScoredModel]:
 
 def _packed(process_map: ProcessMap, index: dict[str, int]) -> dict[str, object]:
     def short(value: float) -> float:
-        return round(value) if value >= 1000 else float(f"{value:.4g}")
+        return round(value, 2) if value >= 1 else float(f"{value:.3g}")
 
     return {
         "nodes": [(index.get(node.activity), short(node.frequency)) for node in process_map.nodes],

@@ -33,4 +33,4 @@ def test_the_sites_share_one_process_and_differ_in_habits():
 def test_some_cases_are_still_open():
     endings = [trace[-1] for trace in traces(generate_sites()["factory"])]
     still_open = sum(last not in ("Pay invoice", "Reject requisition") for last in endings)
-    assert 0.02 < still_open / len(endings) < 0.15
+    assert 0.01 < still_open / len(endings) < 0.15

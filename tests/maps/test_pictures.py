@@ -4,6 +4,7 @@ from xml.etree.ElementTree import fromstring
 import pytest
 from pygraphviz import AGraph
 
+from fedpm.maps.direction import upward_arcs
 from fedpm.maps.dot import to_dot
 from fedpm.maps.layout import LayoutError, lay_out
 from fedpm.maps.pictures import to_svg
@@ -52,6 +53,13 @@ def test_a_rare_ending_gets_a_mark_of_its_own():
     graph = AGraph(string=to_dot(map_of(automaton([*ORDERS, ["Order"]]))))
     assert graph.in_degree("n1") == 1
     assert sum(node.startswith("e") for node in graph) == 1
+
+
+def test_only_the_rarer_arc_of_a_cycle_points_up():
+    drawn = map_of(automaton(ORDERS))
+    names = [node.activity for node in drawn.nodes]
+    upward = [(names[arc.source], names[arc.target]) for arc in upward_arcs(drawn.arcs)]
+    assert upward == [("Bill", "Ship")]
 
 
 def test_a_layout_that_takes_too_long_is_ended():

@@ -11,6 +11,7 @@ from importlib.resources import files
 from string import Template
 from typing import Any, Literal
 
+from fedpm.maps.direction import upward_arcs
 from fedpm.maps.process_map import END, ProcessMap
 from fedpm.maps.wording import count, duration, printable
 
@@ -57,6 +58,7 @@ def _arcs(process_map: ProcessMap, view: View) -> list[str]:
     longest = max((arc.wait or 0 for arc in process_map.arcs), default=0)
     labelled = len(process_map.arcs) <= LOOK["labelled_arcs"]
     main_ending = max(arc.frequency for arc in process_map.arcs if arc.target == END)
+    upward = upward_arcs(process_map.arcs)
     statements = []
     for number, arc in enumerate(process_map.arcs):
         weight = _step(arc.frequency, most)
@@ -64,10 +66,10 @@ def _arcs(process_map: ProcessMap, view: View) -> list[str]:
         if view == "time":
             shade = _step(arc.wait or 0, longest)
             text = " " if arc.wait is None else duration(arc.wait)
-        target = f"n{arc.target}"
+        ends = [f"n{arc.source}", f"n{arc.target}"]
         # A rare ending gets a small mark of its own, and no long arc across the map.
         if arc.target == END and arc.frequency < LOOK["stop"]["below"] * main_ending:
-            target = f"e{number}"
+            ends[1] = f"e{number}"
             statements.append(Template(LOOK["stop"]["node"]).substitute(id=number))
         # An arc into a junction would only repeat the figure of its source.
         into_junction = process_map.nodes[arc.target].kind == "junction"
@@ -76,8 +78,8 @@ def _arcs(process_map: ProcessMap, view: View) -> list[str]:
             Template(LOOK["arc"]).substitute(
                 LOOK["weights"][weight] | LOOK[view][shade],
                 id=number,
-                ends=f"n{arc.source} -> {target}",
-                dir="forward",
+                ends=" -> ".join(ends[::-1] if arc in upward else ends),
+                dir="back" if arc in upward else "forward",
                 style="solid",
                 label=caption if labelled and not into_junction else "",
             )

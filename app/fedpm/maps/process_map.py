@@ -4,8 +4,7 @@ An activity has a node for each state that it leads to, so a name repeats where 
 The paths from start to end are exactly the model's traces, with the same probabilities.
 """
 
-import heapq
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -67,7 +66,7 @@ def _nodes(dffa: Dffa) -> tuple[list[Node], list[list[int]], list[dict[int, floa
     sources, labels, targets = dffa.sources.tolist(), dffa.labels.tolist(), dffa.targets.tolist()
     counts = dffa.counts.tolist()
     takings: dict[tuple[int, int], list[int]] = {}
-    for step in _strongest_first(dffa):
+    for step in range(len(counts)):
         takings.setdefault((labels[step], targets[step]), []).append(step)
     nodes = [Node("start", "", dffa.starts), Node("end", "", float(dffa.stops.sum()))]
     ways_in: list[list[int]] = [[START], *([] for _ in range(dffa.states - 1))]
@@ -78,21 +77,6 @@ def _nodes(dffa: Dffa) -> tuple[list[Node], list[list[int]], list[dict[int, floa
             ways_out[sources[step]][len(nodes)] = counts[step]
         nodes.append(Node("activity", dffa.activities[label], sum(counts[step] for step in steps)))
     return nodes, ways_in, ways_out
-
-
-def _strongest_first(dffa: Dffa) -> Iterator[int]:
-    """The transitions: always the most frequent one out of the states reached so far. Graphviz
-    tries nodes in order, so this makes the main path run down the page."""
-    unreached = dict(enumerate(dffa.outgoing()))
-    counts, targets = dffa.counts.tolist(), dffa.targets.tolist()
-    waiting: list[tuple[float, int]] = []
-    state = 0
-    for _ in counts:
-        for step in unreached.pop(state, []):
-            heapq.heappush(waiting, (-counts[step], step))
-        _, step = heapq.heappop(waiting)
-        state = targets[step]
-        yield step
 
 
 def _mean_wait(before: list[Node], after: Node, waits: Waits | None) -> float | None:

@@ -39,7 +39,7 @@ function mainPaths(map, most, pinned) {
   return { nodes: map.nodes.filter((node) => touched.has(node.id)), arcs: map.arcs.filter((arc) => kept.has(arc)) };
 }
 
-/** The arcs that must point up the page: each is the rarest of a cycle, and none is a node's main way in. */
+/** The arcs that must point up the page, by the rule of maps/direction.py. */
 function upwardArcs(map) {
   const arcs = heavyFirst(map.arcs);
   const backbone = [...strongestWays(arcs, START, "source", "target").values()].filter(Boolean);

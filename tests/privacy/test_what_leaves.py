@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -98,7 +99,7 @@ def assert_rests_on_enough_cases(release, traces, min_cases):
         if all(step in released for step in steps):
             for step in steps:
                 uses[step].append(case)
-            for pair in zip(trace, trace[1:], strict=False):
+            for pair in pairwise(trace):
                 pairs[pair].add(case)
     assert released == {step: len(cases) for step, cases in uses.items()}
     assert all(len(set(cases)) >= min_cases for cases in uses.values())

@@ -21,7 +21,8 @@ from fedpm_shared.settings.discovery import DiscoverSettings
 _SEARCHED_EVENTS = 400_000
 _PATIENCE = 2
 _REPEATED_EVENTS, _MOST_REPEATS = 50_000, 10
-_PRICE_RATIOS = (0.6, 0.8)
+_PRICE_RATIOS = (0.8, 0.6)
+_OUTLINE_EVENTS = 15_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,30 +66,36 @@ def _choose(
         found = gaspd(sample, settings, min_cases, random)
         front = pareto_front(fit(model.table, variants, min_cases) for model in found)
         return select_dffa(front) if front else None
-    refitted = [
-        fit(model.table, variants, min_cases)
-        for model in _refine(sample, settings, min_cases, random)
-    ]
-    front = pareto_front(m for m in refitted if m.cases and m.size <= settings.release_size)
-    return front[-1] if front else None
+    model = _refine(sample, settings, min_cases, random)
+    return _best_on(variants, [model], settings, min_cases)
 
 
 def _refine(
-    sample: Traces, settings: DiscoverSettings, min_cases: int, random: np.random.Generator
-) -> list[Fitted]:
-    """Refine one state, and the best model of GASPD. On a small log, where `min_cases` makes the
-    search rough and each run is cheap, run it again at other speeds."""
-    if not len(sample.known()):
-        return []
-    evolved = gaspd(sample, settings, min_cases, random, _PATIENCE)[-1:]
-    repeats = min(max(_REPEATED_EVENTS // (len(sample.codes) + 1), 1), _MOST_REPEATS)
-    runs: list[tuple[float, Fitted | None]]
-    runs = [(ratio, None) for ratio in np.linspace(*_PRICE_RATIOS, repeats).tolist()]
-    runs += [(_PRICE_RATIOS[0], start) for start in evolved]
-    grown = []
-    for ratio, start in runs:
-        prices = falling_prices(sample, ratio, lowest=1)
-        # At a high price, what GASPD found would be merged away at once.
-        prices = prices[len(prices) // 2 :] if start else prices
-        grown.append(grow(sample, prices, settings.release_size, min_cases, start))
-    return [*evolved, *filter(None, grown)]
+    traces: Traces, settings: DiscoverSettings, min_cases: int, random: np.random.Generator
+) -> Fitted | None:
+    """Find the outline on a few cases, by refining one state and GASPD's best model. Then add the
+    detail on all. On a small log `min_cases` makes the search rough and each run is cheap, so it
+    is repeated at other speeds."""
+    if not len(traces.known()):
+        return None
+    few = traces.known().sample(_OUTLINE_EVENTS, random)
+    limit, slowest, fastest = settings.release_size, *_PRICE_RATIOS
+
+    def grown(log: Traces, ratio: float, start: Fitted | None = None) -> Fitted | None:
+        prices = falling_prices(log, ratio, lowest=1, late=start is not None)
+        return grow(log, prices, limit, min_cases, start)
+
+    repeats = min(max(_REPEATED_EVENTS // (len(traces.codes) + 1), 1), _MOST_REPEATS)
+    models = [grown(few, ratio) for ratio in np.linspace(fastest, slowest, repeats).tolist()]
+    for evolved in gaspd(few, settings, min_cases, random, _PATIENCE)[-1:]:
+        models += [evolved, grown(few, fastest, evolved)]
+    outline = _best_on(traces, models, settings, min_cases)
+    return _best_on(traces, [outline, grown(traces, fastest, outline)], settings, min_cases)
+
+
+def _best_on(
+    traces: Traces, models: Sequence[Fitted | None], settings: DiscoverSettings, min_cases: int
+) -> Fitted | None:
+    counted = (fit(model.table, traces, min_cases) for model in models if model)
+    usable = [model for model in counted if model.cases and model.size <= settings.release_size]
+    return min(usable, key=lambda model: model.relevance, default=None)

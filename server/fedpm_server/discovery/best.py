@@ -9,11 +9,13 @@ from fedpm_server.discovery.mixture import Mixture
 from fedpm_server.discovery.releases import Released, pooled_directly_follows, pooled_follows
 from fedpm_server.discovery.strategy import Choice, DiscoveryStrategy, Scored
 from fedpm_shared.discovery.dffa import Dffa
-from fedpm_shared.discovery.pareto import knee, pareto_front
+from fedpm_shared.discovery.fitting import Fitted, fit
+from fedpm_shared.discovery.pareto import best_within, knee, pareto_front
 from fedpm_shared.discovery.refining import falling_prices, trace_front
 from fedpm_shared.errors import InputError
 
-_PRICE_RATIO = 0.75
+_PRICE_RATIOS = (0.7, 0.73, 0.76, 0.79, 0.82)
+_OUTLINE_PRICE = 16
 _SAMPLED_STEPS = (20_000, 100_000)
 _OVERSAMPLING = 4
 _COVERAGE_FLOOR = 0.8
@@ -26,17 +28,13 @@ class Refit(DiscoveryStrategy):
     def combine(self, releases: Sequence[Released]) -> list[Dffa]:
         settings, automata = self.settings, [release.automaton for release in releases]
         mixture = Mixture(automata, self.activities)
-        scale = float(np.clip(_OVERSAMPLING * mixture.steps, *_SAMPLED_STEPS)) / mixture.steps
-        sample = mixture.sample(scale, np.random.default_rng(settings.seed))
-        # Below a bit for each real case, the search would only learn the sample's accidents.
-        prices = falling_prices(sample, _PRICE_RATIO, lowest=max(scale, 1))
-        front = trace_front(sample, prices, _round_sizes(settings.max_size))
-        refitted = (mixture.counted(model.table) for model in front)
+        found = _search(mixture, settings.max_size, np.random.default_rng(settings.seed))
+        refitted = (mixture.counted(model.table) for model in found)
 
         models = [*filter(None, refitted), pooled_directly_follows(automata, self.activities)]
-        # A merge is never smaller than the automaton that it starts from.
-        if automata[0].size <= settings.max_size:
-            models.append(merge_all(automata, settings.unfold_depth, settings.unfold_nodes))
+        # A merge starts from the first automaton, and each unfolded node adds at most 2 to it.
+        if (nodes := (settings.max_size - automata[0].size) // (2 * len(automata))) >= 0:
+            models.append(merge_all(automata, settings.unfold_depth, nodes))
         if not (small_enough := [model for model in models if model.size <= settings.max_size]):
             raise InputError(f"No model of size {settings.max_size} fits a case. Raise --max-size.")
         return small_enough
@@ -63,6 +61,23 @@ class Refit(DiscoveryStrategy):
         )
         invented = ours[ours > _SELDOM * theirs].sum() / ours.sum()
         return max(float(invented), _UNNOTICED)
+
+
+def _search(mixture: Mixture, max_size: int, random: np.random.Generator) -> list[Fitted]:
+    """Small models come from several searches on small samples, since a search can get stuck.
+    The detailed ones come from one that goes on from there, on a large sample."""
+    sizes = _round_sizes(max_size)
+    scale = float(np.clip(_OVERSAMPLING * mixture.steps, *_SAMPLED_STEPS)) / mixture.steps
+    many, outlines = mixture.sample(scale, random), list[Fitted]()
+    for ratio in _PRICE_RATIOS:
+        few = mixture.sample(_SAMPLED_STEPS[0] / mixture.steps, random)
+        prices = falling_prices(few, ratio, lowest=_OUTLINE_PRICE)
+        outlines += (fit(model.table, many) for model in trace_front(few, prices, sizes))
+    outlines = best_within((model for model in outlines if model.cases), sizes)
+    # Below a bit for each real case, the search would only learn the sample's accidents.
+    prices = falling_prices(many, min(_PRICE_RATIOS), lowest=max(scale, 1), late=True)
+    details = trace_front(many, prices, sizes, outlines[-1] if outlines else None)
+    return best_within([*outlines, *details], sizes)
 
 
 def _round_sizes(max_size: int) -> list[int]:

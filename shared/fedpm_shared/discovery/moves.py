@@ -11,6 +11,8 @@ _HOSTS = 3
 """How many existing states are tried in full for each move."""
 _CHAINS = (0, 1, 2, 4)
 """How many states a clone copies. 0 copies one, and leaves its loops to the original."""
+_LENIENCE = 4
+"""A host is not tried if its next step alone costs this many elements more than staying."""
 _LEAST_GAIN = 1e-6
 
 
@@ -117,8 +119,13 @@ def _rank_hosts(log: Replayed, prices: Prices, scratch: Scratch, events: Ints, o
             scratch.columns[used], used = log.symbols[event], used + 1
         histogram[log.symbols[event]] += log.weights[event]
         histogram[last] += log.weights[event]
+    hopeless = _LENIENCE * prices.element
+    for column in scratch.columns[:used]:
+        count = grid[old, column]["count"]
+        hopeless += cell_cost(prices, count, last - column)
+        hopeless -= cell_cost(prices, count - histogram[column], last - column)
     for place in range(_HOSTS):
-        scratch.hosts[place], scratch.host_costs[place] = NONE, np.inf
+        scratch.hosts[place], scratch.host_costs[place] = NONE, hopeless
     for state in range(len(grid)):
         if state == old or not grid[state, last]["count"]:
             continue

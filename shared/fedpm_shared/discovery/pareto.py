@@ -1,5 +1,6 @@
 """The trade-off between a model's size and its relevance. Less is better for both."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Protocol, TypeVar
 
@@ -22,6 +23,13 @@ def pareto_front(points: Iterable[P]) -> list[P]:
         if not front or point.relevance < front[-1].relevance:
             front.append(point)
     return front
+
+
+def best_within(points: Iterable[P], sizes: Iterable[int]) -> list[P]:
+    """For each size the best point that is no larger, each point once."""
+    front = pareto_front(points)
+    places = {bisect_right(front, size, key=lambda point: point.size) for size in sizes}
+    return [front[place - 1] for place in sorted(places) if place]
 
 
 def normalized(points: Sequence[Point]) -> list[tuple[float, float]]:

@@ -13,11 +13,13 @@ import numpy as np
 from fedpm_shared.discovery.fitting import Fitted, fit
 from fedpm_shared.discovery.kernel import NONE
 from fedpm_shared.discovery.moves import scratch_for, sweep
-from fedpm_shared.discovery.pareto import pareto_front
+from fedpm_shared.discovery.pareto import best_within, pareto_front
 from fedpm_shared.discovery.pruning import Pruning
 from fedpm_shared.discovery.replaying import CELL, TOTAL, Prices, Replayed, lay
 from fedpm_shared.discovery.traces import Traces
 
+_FIRST_PRICE, _LATE_PRICE = 1 / 4, 1 / 1000
+"""In bits for each event of the log."""
 _SWEEPS = 3
 _OVERSHOOT = 1.3
 _SAVING = 2 / 3
@@ -27,9 +29,12 @@ _MUCH_PRUNED = 0.9
 _N_LOG_N = np.arange(2**16) * np.log2(np.arange(2**16).clip(1))
 
 
-def falling_prices(traces: Traces, ratio: float, lowest: float) -> list[float]:
-    """From one at which hardly any state pays."""
-    highest = max(traces.events / 4, lowest)
+def falling_prices(
+    traces: Traces, ratio: float, lowest: float, *, late: bool = False
+) -> list[float]:
+    """From one at which hardly any state pays. A `late` search goes on from a model that has its
+    outline already, which such a price would merge away."""
+    highest = max(traces.events * (_LATE_PRICE if late else _FIRST_PRICE), lowest)
     return [highest * ratio**step for step in range(int(math.log(lowest / highest, ratio)) + 2)]
 
 
@@ -47,14 +52,17 @@ def grow(
     return best
 
 
-def trace_front(traces: Traces, prices: Sequence[float], sizes: Sequence[int]) -> list[Fitted]:
+def trace_front(
+    traces: Traces, prices: Sequence[float], sizes: Sequence[int], start: Fitted | None = None
+) -> list[Fitted]:
     """The best model within each of these sizes, of those met on the way down and up again."""
-    search, front = Search(traces, max(sizes)), list[Fitted]()
+    search, front = Search(traces, max(sizes), start=start), list[Fitted]()
 
     def collect(model: Fitted, price: float) -> Pruning:
         pruning = Pruning(model)
         natural = pruning.size_at(price)
-        nearby = [size for size in sizes if natural / 2 <= size <= max(1.3 * natural, 2 * sizes[0])]
+        least = 0 if price == prices[0] and not start else natural / 2
+        nearby = [size for size in sizes if least <= size <= max(1.3 * natural, 2 * sizes[0])]
         front[:] = pareto_front([*front, model, *pruning.at_sizes(nearby)])
         return pruning
 
@@ -74,8 +82,7 @@ def trace_front(traces: Traces, prices: Sequence[float], sizes: Sequence[int]) -
         passed.append(price)
     for price in reversed(passed):
         visit(price)
-    places = np.searchsorted([model.size for model in front], sizes, side="right")
-    return [front[place - 1] for place in np.unique(places) if place]
+    return best_within(front, sizes)
 
 
 class Search:

@@ -2,7 +2,9 @@
 
 import fedpm
 from benchmarks.harness import Table, public_log
-from benchmarks.prediction_runs import SEEDS, percent
+from benchmarks.prediction_runs import percent
+
+SEEDS = range(3)
 
 
 def run() -> list[Table]:
@@ -23,7 +25,7 @@ def run() -> list[Table]:
             accuracies[site].append(tuple(one.accuracy for one in scores))
     rows = [(site, *map(percent, zip(*runs, strict=True))) for site, runs in accuracies.items()]
     method = """Accuracy in % on each municipality's own held-out cases, with default settings but
-for `--holdout random --complete-when always`, as a mean over seeds 0 to 4. Alone is a job on that
+for `--holdout random --complete-when always`, as a mean over seeds 0 to 2. Alone is a job on that
 one log. Personalized is the federated model after `personalize --attribute org:resource`, which
 also adds the activities that were too rare to be named."""
     headers = "Site", "Its 5-gram", "Alone", "Federated", "Personalized"

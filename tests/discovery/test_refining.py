@@ -17,6 +17,7 @@ from fedpm_shared.discovery.pruning import Pruning
 from fedpm_shared.discovery.refining import _N_LOG_N, Search, falling_prices, grow, trace_front
 from fedpm_shared.discovery.replaying import Prices
 from fedpm_shared.discovery.traces import Traces
+from fedpm_shared.discovery.views import follow_counts
 from tests.federation.rig import frame_of
 
 ALPHABET = tuple("abcdxy")
@@ -145,3 +146,9 @@ def test_a_front_that_misses_the_floor_on_coverage_says_so():
 def test_sepsis_beats_the_pooled_directly_follows_graph_under_the_default_policy(data):
     found = fedpm.discover(data / "logs/sepsis.xes.gz", split=4, lifecycle="all", progress=False)
     assert min(model.relevance for model in found.models if model.size <= 200) < 29.869
+
+
+def test_open_cases_do_not_blur_an_ending():
+    model = fedpm.discover(generate_sites(), progress=False).selected.dffa
+    rejected = follow_counts(model)[model.activities.index("Reject requisition")]
+    assert rejected[-1] > 0.95 * rejected.sum()

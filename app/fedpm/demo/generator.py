@@ -17,7 +17,6 @@ _SITES = {
 _FIRST_MONDAY = datetime(2024, 1, 8, 8, tzinfo=UTC)
 _HOURS_A_DAY = 9
 _OFFICE_HOURS = 50 * 5 * _HOURS_A_DAY
-_LAST_OPENING = _OFFICE_HOURS - 5 * 5 * _HOURS_A_DAY  # Purchasing closes for the end of the year.
 _PEOPLE_A_ROLE = 3
 _SCHEMA = pl.Schema(
     {
@@ -46,7 +45,7 @@ def generate_sites(cases: int = 1500, seed: int = 0) -> dict[str, pl.DataFrame]:
 def _events(
     site: str, habits: Habits, cases: int, random: Random
 ) -> Iterator[tuple[str, str, datetime, str, float]]:
-    openings = sorted(random.uniform(0, _LAST_OPENING) for _ in range(cases))
+    openings = sorted(random.uniform(0, _OFFICE_HOURS) for _ in range(cases))
     for number, clock in enumerate(openings, start=1):
         case = f"{site[0].upper()}-{number:05}"
         steps = list(purchase(habits, random))

@@ -122,11 +122,15 @@ class Search:
         lay(self._log, homes)
 
     def settle(self, price: float) -> Fitted:
-        """Make the moves that pay at this price. Returns the model, counted on all traces."""
+        """Make the moves that pay at this price."""
         prices = Prices(float(price), self._case_price, self._min_cases, _N_LOG_N)
         for _ in range(_SWEEPS):
             if not sweep(self._log, prices, self._scratch):
                 break
+        return self.model()
+
+    def model(self) -> Fitted:
+        """The structure as it stands, counted on all traces."""
         grid = self._log.grid
         rows = np.flatnonzero(grid["count"][:, TOTAL])[-1] + 1
         table = np.where(grid["count"] > 0, grid["target"], NONE)[:rows, :TOTAL]

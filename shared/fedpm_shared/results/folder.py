@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -21,6 +22,13 @@ def check_writable(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file, not a folder. Choose another --out.")
+    # The result is built beside its folder, and then takes its place in one step.
+    beside = folder.parent if folder.exists() else nearest
+    if folder.is_mount() or not os.access(beside, os.W_OK):
+        raise InputError(
+            f"fedpm cannot make or replace {folder}. Choose a folder inside one that you can "
+            "write to with --out."
+        )
     written = _manifest(folder)
     for path in folder.rglob("*"):
         name = path.relative_to(folder).as_posix()

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fedpm_shared.discovery.kernel import NONE, Ints, Longs, Records, kernel
+from fedpm_shared.discovery.kernel import NONE, Ints, Longs, Records, kernel, wide
 from fedpm_shared.discovery.traces import Traces
 
 # A node of the prefix tree is both a state and the transition that first led to it.
@@ -18,7 +18,9 @@ _NODE = np.dtype(
         ("number", np.int32),  # Its row in the resulting table. Only red nodes have one at first.
         ("count", np.int64),  # Of the transition.
         ("visits", np.int64),  # Of the state.
-    ]
+        ("unsettled", np.bool_),  # Whether it may have a blue child.
+    ],
+    align=True,
 )
 
 
@@ -36,13 +38,14 @@ class Alergia:
         self._nodes = nodes[: _grow_tree(nodes, offsets, symbols, self._leaves)].copy()
         self._pending = np.zeros((len(self._nodes), 2), np.int64)
         self._states = np.zeros(max_size + 1, np.int64)
+        self._rows = np.zeros((max_size // 2 + 2, self._width), np.int32)
 
     def learn(self, variants: int, tolerance: float, threshold: int) -> Ints | None:
         """The structure for this many variants, or None if it exceeds the size limit. A state
         with fewer visits than `threshold` is never folded."""
         nodes, end = self._nodes[: self._leaves[variants - 1] + 1], self._width - 1
         _count_tree(nodes, self._leaves[:variants], self._weights)
-        reds = _merge(nodes, self._states, self._pending, end, tolerance, threshold)
+        reds = _merge(nodes, self._rows, self._states, self._pending, tolerance, threshold)
         states = _number(nodes, self._states, reds, end)
         if states == NONE:
             return None
@@ -63,6 +66,7 @@ def _child(nodes: Records, state: int, symbol: int) -> int:
 def _attach(nodes: Records, state: int, child: int) -> None:
     nodes[child]["sibling"] = nodes[state]["first_child"]
     nodes[state]["first_child"] = child
+    nodes[state]["unsettled"] = True
 
 
 @kernel
@@ -70,7 +74,7 @@ def _grow_tree(nodes: Records, offsets: Longs, symbols: Ints, leaves: Longs) -> 
     used = 1
     for trace in range(len(leaves)):
         for event in range(offsets[trace], offsets[trace + 1]):
-            child = _child(nodes, leaves[trace], np.int64(symbols[event]))
+            child = _child(nodes, leaves[trace], wide(symbols[event]))
             if child == NONE:
                 child, used = used, used + 1
                 nodes[child]["parent"], nodes[child]["symbol"] = leaves[trace], symbols[event]
@@ -91,29 +95,47 @@ def _count_tree(nodes: Records, leaves: Longs, weights: Longs) -> None:
         node = nodes[index]
         node["count"] = node["visits"]
         nodes[node["parent"]]["visits"] += node["visits"]
-        _attach(nodes, np.int64(node["parent"]), index)
+        _attach(nodes, wide(node["parent"]), index)
 
 
 @kernel
 def _merge(
-    nodes: Records, reds: Longs, pending: Longs, end: int, tolerance: float, threshold: int
+    nodes: Records, rows: Ints, reds: Longs, pending: Longs, tolerance: float, threshold: int
 ) -> int:
     """Returns the number of red states. It gives up once they alone exceed the size limit."""
-    nodes[0]["number"], reds[0], count = 0, 0, 1
+    reds[0], count, end = 0, 1, rows.shape[1] - 1
+    _turn_red(nodes, rows, reds[0], wide(0))
     while 2 * count <= len(reds):
         blue = _most_frequent_blue(nodes, reds, count, end)
         if blue == NONE or nodes[blue]["visits"] < threshold:
             break
         for place in range(count):
             red = reds[place]
-            if _within(nodes, blue, red, tolerance) and _within(nodes, red, blue, tolerance):
+            if _within(nodes, rows, blue, red, tolerance) and _within(
+                nodes, rows, red, blue, tolerance
+            ):
                 nodes[blue]["target"] = red
-                _fold(nodes, pending, red, blue)
+                _fold(nodes, rows, pending, red, blue)
                 break
         else:
-            nodes[blue]["number"], reds[count] = count, blue
-            count += 1
+            _turn_red(nodes, rows, blue, count)
+            reds[count], count = blue, count + 1
     return count
+
+
+@kernel
+def _turn_red(nodes: Records, rows: Ints, state: int, number: int) -> None:
+    """Red states gather many children and are looked up most, so each gets a row by symbol."""
+    nodes[state]["number"] = number
+    for symbol in range(rows.shape[1]):
+        rows[number, symbol] = _child(nodes, state, symbol)
+
+
+@kernel
+def _twin(nodes: Records, rows: Ints, state: int, child: int) -> int:
+    """The child of `state` with the same symbol as this one."""
+    number, symbol = nodes[state]["number"], wide(nodes[child]["symbol"])
+    return _child(nodes, state, symbol) if number == NONE else wide(rows[number, symbol])
 
 
 @kernel
@@ -121,10 +143,14 @@ def _most_frequent_blue(nodes: Records, reds: Longs, count: int, end: int) -> in
     """Of equally frequent ones, that of the earliest red state and the first symbol."""
     blue, most = NONE, 0
     for place in range(count):
-        child, earlier = nodes[reds[place]]["first_child"], blue
+        red = nodes[reds[place]]
+        if not red["unsettled"]:
+            continue
+        child, earlier, red["unsettled"] = red["first_child"], blue, False
         while child != NONE:
             node = nodes[child]
             if node["target"] == child and node["number"] == NONE and node["symbol"] != end:
+                red["unsettled"] = True
                 tied = node["visits"] == most and blue != earlier
                 if node["visits"] > most or (tied and node["symbol"] < nodes[blue]["symbol"]):
                     blue, most = child, node["visits"]
@@ -133,13 +159,15 @@ def _most_frequent_blue(nodes: Records, reds: Longs, count: int, end: int) -> in
 
 
 @kernel
-def _within(nodes: Records, one: int, other: int, tolerance: float) -> bool:
+def _within(nodes: Records, rows: Ints, one: int, other: int, tolerance: float) -> bool:
     """Hoeffding's test, on the symbols that leave `one`."""
     visits, other_visits = nodes[one]["visits"], nodes[other]["visits"]
     bound = tolerance * (1 / math.sqrt(visits) + 1 / math.sqrt(other_visits))
+    if bound > 1:
+        return True
     child = nodes[one]["first_child"]
     while child != NONE:
-        twin = _child(nodes, other, np.int64(nodes[child]["symbol"]))
+        twin = _twin(nodes, rows, other, wide(child))
         other_count = 0 if twin == NONE else nodes[twin]["count"]
         if abs(nodes[child]["count"] / visits - other_count / other_visits) >= bound:
             return False
@@ -148,19 +176,21 @@ def _within(nodes: Records, one: int, other: int, tolerance: float) -> bool:
 
 
 @kernel
-def _fold(nodes: Records, pending: Longs, red: int, blue: int) -> None:
+def _fold(nodes: Records, rows: Ints, pending: Longs, red: int, blue: int) -> None:
     """Add the tree under `blue` to the automaton from `red` on."""
     pending[0, 0], pending[0, 1], waiting = red, blue, 1
     while waiting:
         waiting -= 1
         state, folded = pending[waiting, 0], pending[waiting, 1]
         nodes[state]["visits"] += nodes[folded]["visits"]
-        child = np.int64(nodes[folded]["first_child"])
+        child = wide(nodes[folded]["first_child"])
         while child != NONE:
             sibling = nodes[child]["sibling"]
-            twin = _child(nodes, state, np.int64(nodes[child]["symbol"]))
+            twin = _twin(nodes, rows, state, child)
             if twin == NONE:
                 _attach(nodes, state, child)
+                if nodes[state]["number"] != NONE:
+                    rows[nodes[state]["number"], nodes[child]["symbol"]] = child
             else:
                 nodes[twin]["count"] += nodes[child]["count"]
                 pending[waiting, 0], pending[waiting, 1] = nodes[twin]["target"], child

@@ -1,5 +1,6 @@
 """GASPD (Alkhammash, Polyvyanyy and Moffat, 2024): a genetic search over ALERGIA's parameters."""
 
+import hashlib
 import math
 from dataclasses import dataclass
 
@@ -14,6 +15,8 @@ from fedpm_shared.settings.discovery import DiscoverSettings
 
 _MAX_TOLERANCE = 15.0
 _UNFILTERED_SHARE = 0.3
+# Which of three genes come from the father: the two one-point crossovers, and the two-point one.
+_CROSSOVERS = np.array([[0, 1, 1], [0, 0, 1], [0, 1, 0]], np.bool_)
 _MUTATION_RATE = 0.5
 _MUTATION_STEP = 0.15
 
@@ -68,7 +71,7 @@ class _Breeder:
         self._variants, self._known, self._min_cases = variants, known, min_cases
         self._alergia = Alergia(known, max_size)
         self._tried: set[tuple[int, float, int]] = set()
-        self._scored: set[int] = set()
+        self._scored: set[bytes] = set()
 
     def hatch(self, brood: Floats) -> list[_Candidate]:
         candidates = []
@@ -77,7 +80,7 @@ class _Breeder:
                 continue
             self._tried.add(parameters)
             table = self._alergia.learn(*parameters)
-            if table is None or (digest := hash(tuple(table.ravel().tolist()))) in self._scored:
+            if table is None or (digest := hashlib.sha256(table.data).digest()) in self._scored:
                 continue
             self._scored.add(digest)
             model = fit(table, self._variants, self._min_cases)
@@ -100,8 +103,7 @@ def _offspring(
     chosen = random.permutation(len(front))[: settings.parents]
     parents = np.array([front[index].genes for index in chosen])
     mothers, fathers = random.choice(parents, (2, settings.population))
-    # With three genes: the two one-point crossovers, and the two-point one.
-    from_father = random.choice(np.array([[0, 1, 1], [0, 0, 1], [0, 1, 0]], bool), len(mothers))
+    from_father = _CROSSOVERS[random.integers(len(_CROSSOVERS), size=len(mothers))]
     genes = np.where(from_father, fathers, mothers)
     mutated = random.random(genes.shape) < _MUTATION_RATE
     offspring: Floats = np.clip(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from fedpm_client.logs.log import UNKNOWN, EventLog
 from fedpm_shared.discovery.kernel import Flags
@@ -38,7 +39,7 @@ def mean_waits(log: EventLog, cases: Flags, activities: Sequence[str], min_cases
         pairs = (codes[:-1] * width + codes[1:])[timed]
         seconds += np.bincount(pairs, np.maximum(elapsed[timed], 0), len(seconds))
         gaps += np.bincount(pairs, minlength=len(gaps))
-        distinct = np.unique(owners[1:][timed] * len(gaps) + pairs) % len(gaps)
+        distinct = pl.Series(owners[1:][timed] * len(gaps) + pairs).unique().to_numpy() % len(gaps)
         support += np.bincount(distinct, minlength=len(gaps))
     common = np.flatnonzero(support >= min_cases)
     means = [
@@ -47,7 +48,7 @@ def mean_waits(log: EventLog, cases: Flags, activities: Sequence[str], min_cases
             target=activities[pair % width],
             seconds=float(f"{seconds[pair] / gaps[pair]:.2g}"),
         )
-        for pair in common
+        for pair in common.tolist()
     ]
     fewest = int(support[common].min()) if means else None
     return Waits(means, fewest, int(np.count_nonzero(support)) - len(means))

@@ -42,6 +42,6 @@ class FedCGaspd(FedGaspd):
             warnings.filterwarnings("ignore", "One of the clusters is empty")
             _, clusters = kmeans2(np.array(normalized(releases)), centres, iter=100, minit="matrix")
         return [
-            [releases[member] for member in np.flatnonzero(clusters == cluster)]
+            [releases[member] for member in np.flatnonzero(clusters == cluster).tolist()]
             for cluster in np.unique(clusters)
         ]

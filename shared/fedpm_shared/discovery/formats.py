@@ -68,7 +68,7 @@ def dffa_from_bytes(data: bytes) -> Dffa:
 def as_written(dffa: Dffa) -> Dffa:
     """The model with exactly the chances of its `.sdfa` file, in place of its counts. None is
     rounded to zero, and each state's likeliest step takes up the rounding."""
-    states = np.concatenate((np.arange(dffa.states), dffa.sources))
+    states = np.concatenate((np.arange(dffa.states, dtype=np.int32), dffa.sources))
     shares = np.concatenate((dffa.stops, dffa.counts)) / dffa.visits[states]
     units = np.where(shares > 0, np.maximum(np.rint(shares * _UNITS), 1), 0)
     order = np.lexsort((-units, states))

@@ -1,7 +1,7 @@
 """How the inner loops of discovery are compiled, and the arrays that they work on."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -22,8 +22,8 @@ Function = TypeVar("Function", bound=Callable[..., object])
 def kernel(function: Function) -> Function:
     """Kernels allocate nothing, so they do without numba's reference counting, which would cost
     more than their arithmetic."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
-    return cast(Function, numba.jit(no_cfunc_wrapper=True, **options)(function))
+    lean: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
+    return cast(Function, numba.jit(cache=True, nogil=True, error_model="numpy", **lean)(function))
 
 
 wide = cast(Callable[[object], int], np.int64)

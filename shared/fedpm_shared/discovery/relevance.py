@@ -77,7 +77,8 @@ def add_up(traces: Traces, fits: Flags, bits: Floats, prelude: float = 0) -> Tal
 
 def uniform(traces: Traces, alphabet: int | None = None) -> Floats:
     """What each trace costs when every activity and the end mark are equally likely."""
-    return (traces.lengths + 1) * math.log2((alphabet or len(traces.activities)) + 1)
+    symbol_bits = math.log2((alphabet or len(traces.activities)) + 1)
+    return (traces.lengths + 1).astype(np.float64) * symbol_bits
 
 
 def zero_order(traces: Traces, counted: Flags) -> tuple[Floats, float]:

@@ -1,6 +1,8 @@
 import math
+from dataclasses import replace
 
 import ebi
+import numpy as np
 import pytest
 from hypothesis import assume, given
 
@@ -48,14 +50,35 @@ def test_replay_agrees_with_a_plain_walk(model, cases):
         assert 2.0**-bits == pytest.approx(chance * stops[state] / model.visits[state])
 
 
-@given(automata(), small_logs)
-def test_relevance_of_the_sdfa_file_agrees_with_ebi(model, cases):
-    # Ebi factorizes its fractions, which takes minutes on long traces.
-    cases = {word[:3]: weight for word, weight in cases.items()}
-    activities = sorted(set("".join(cases)))
-    assume(activities)
+def xes_of(cases):
     event = '<event><string key="concept:name" value="{}"/></event>'
     log = "".join(f"<trace>{''.join(map(event.format, w))}</trace>" * n for w, n in cases.items())
-    theirs = ebi.conformance_entropic_relevance(f"<log>{log}</log>", to_sdfa(model))
-    ours = tally(as_written(model), traces_of(cases, activities)).relevance
+    return f"<log>{log}</log>"
+
+
+def in_tenths(model):
+    """Ebi factorizes the fractions in a relevance, which can take minutes with seven decimals."""
+    stops = np.where(model.stops > 0, 1.0, 0)
+    counts = np.ones(len(model.counts))
+    for state, steps in enumerate(model.outgoing()):
+        if steps:
+            counts[steps[0]] += 10 - len(steps) - stops[state]
+    return replace(model, stops=stops, counts=counts)
+
+
+@given(automata(), small_logs)
+def test_relevance_agrees_with_ebi(model, cases):
+    model, cases = in_tenths(model), {word[:3]: weight for word, weight in cases.items()}
+    activities = sorted(set("".join(cases)))
+    assume(activities)
+    theirs = ebi.conformance_entropic_relevance(xes_of(cases), to_sdfa(model))
+    ours = tally(model, traces_of(cases, activities)).relevance
     assert ours == pytest.approx(float(str(theirs).split("Approximately")[-1]), abs=1e-9)
+
+
+@given(automata(), small_logs)
+def test_ebi_reads_the_written_chances_exactly(model, cases):
+    cases = {word[:2]: 1 for word in cases}
+    theirs, *_ = ebi.probability_log(to_sdfa(model), xes_of(cases))
+    ours = (2.0 ** -replay(as_written(model), traces_of(cases)).bits).sum()
+    assert theirs == pytest.approx(ours, rel=1e-12, abs=0)

@@ -102,7 +102,8 @@ def _offspring(
 ) -> Floats:
     chosen = random.permutation(len(front))[: settings.parents]
     parents = np.array([front[index].genes for index in chosen])
-    mothers, fathers = random.choice(parents, (2, settings.population))
+    mothers: Floats = random.choice(parents, settings.population)
+    fathers: Floats = random.choice(parents, settings.population)
     from_father = _CROSSOVERS[random.integers(len(_CROSSOVERS), size=len(mothers))]
     genes = np.where(from_father, fathers, mothers)
     mutated = random.random(genes.shape) < _MUTATION_RATE

@@ -101,16 +101,17 @@ def from_sdfa(text: str) -> Dffa:
 def _read_chances(stored: dict[str, list[dict[str, str]]]) -> Dffa:
     transitions = stored["transitions"]
     states: dict[str, int] = {str(stored["initialState"]): 0}
-    names: dict[str, int] = {}
+    activities = sorted({str(step["label"]) for step in transitions})
+    label_of = {name: label for label, name in enumerate(activities)}
     sources = [states.setdefault(str(step["from"]), len(states)) for step in transitions]
     targets = [states.setdefault(str(step["to"]), len(states)) for step in transitions]
-    labels = [names.setdefault(str(step["label"]), len(names)) for step in transitions]
+    labels = [label_of[str(step["label"])] for step in transitions]
     chances = np.array([_chance(step["prob"]) for step in transitions], np.float64)
     stops = 1 - np.bincount(np.array(sources, np.int64), chances, len(states))
     if not (np.all(chances >= 0) and np.all(stops >= -_SLACK)):
         raise ValueError("the chances out of a state must be positive and add up to at most 1")
     stops = np.where(stops > _SLACK, stops, 0)
-    dffa = build_dffa(list(names), 1, stops, sources, labels, targets, chances)
+    dffa = build_dffa(activities, 1, stops, sources, labels, targets, chances)
     _check_structure(dffa)
     return dffa
 

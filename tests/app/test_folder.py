@@ -28,15 +28,15 @@ def test_a_users_own_file_is_never_replaced(name, tmp_path):
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("failing", ["write_bytes", "rename"])
+@pytest.mark.parametrize("failing", ["open", "rename"])
 def test_a_failed_write_leaves_the_earlier_result(failing, tmp_path, monkeypatch):
     write_folder(tmp_path / "out", {"result.json": b"1"})
     original = getattr(Path, failing)
 
-    def full_disk(path, argument):
+    def full_disk(path, *arguments, **options):
         if path.name in ("report.html", "new"):
             raise OSError("No space left on device")
-        return original(path, argument)
+        return original(path, *arguments, **options)
 
     monkeypatch.setattr(Path, failing, full_disk)
     with pytest.raises(OSError, match="No space"):
@@ -65,3 +65,12 @@ def test_loading_says_what_is_wrong_with_a_folder(text, complaint, tmp_path):
         (tmp_path / "result.json").write_text(text)
     with pytest.raises(InputError, match=complaint):
         fedpm.load(tmp_path)
+
+
+def test_a_private_folder_stays_private_and_a_link_in_it_is_the_users(tmp_path):
+    (tmp_path / "out").mkdir(mode=0o700)
+    write_folder(tmp_path / "out", {"result.json": b"1"})
+    assert (tmp_path / "out").stat().st_mode & 0o777 == 0o700
+    (tmp_path / "out" / "link").symlink_to(tmp_path)
+    with pytest.raises(InputError, match="link"):
+        write_folder(tmp_path / "out", {"result.json": b"2"})

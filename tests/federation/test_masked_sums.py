@@ -9,7 +9,7 @@ from fedpm_shared.masking.ring import RingVector
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.store import Store
 from fedpm_shared.wire.envelope import pack, unpack
-from fedpm_shared.wire.federation_pb2 import Advert, OpenShares, Request, Vector
+from fedpm_shared.wire.federation_pb2 import Advert, OpenShares, Request, SealedShares, Vector
 from fedpm_shared.wire.rules import Rule
 from tests.federation.rig import LAYOUT, PHASES, Adding, adding_rig, numbers_of, sum_of, total_of
 
@@ -76,7 +76,7 @@ def test_a_late_vector_stays_hidden_though_its_pairwise_masks_are_known():
     add_pairwise_masks(pairwise, "b", mask_key, {s: adverts[s].mask_key for s in "acde"})
     late = vector_of(rig.sent("b", "mask")[0])
     late.subtract([bytes(pairwise)])
-    assert not late.is_unmasked
+    assert not late.is_intact
     assert late.parts[0].tolist() != numbers_of("b")[0].tolist()
 
 
@@ -218,6 +218,7 @@ def tamper(rig, site, phase, change):
     [
         ("advertise", lambda _: Advert(seal_key=bytes(32), mask_key=bytes(32))),
         ("share", lambda _: Vector()),
+        ("share", lambda _: SealedShares(of=dict.fromkeys("abcde", b""))),
         ("mask", lambda answer: Vector(data=unpack(Vector, answer).data[:-1])),
     ],
 )
@@ -231,9 +232,35 @@ def test_a_malformed_reply_costs_its_site_that_step_and_nothing_else(phase, chan
     assert "bad" in federation.attendance.sites["c"].missed["1/sum"]
 
 
-def test_a_corrupt_vector_of_the_right_size_voids_the_sum():
+def test_malformed_shares_from_one_helper_do_not_spoil_the_sum():
     rig = adding_rig()
-    tamper(rig, "c", "mask", lambda answer: Vector(data=unpack(Vector, answer).data[::-1]))
+    tamper(rig, "a", "unmask", lambda _: OpenShares(of=dict.fromkeys("abcde", b"")))
+    assert total_of(rig.federation()) == (list("abcde"), sum_of("abcde"))
+
+
+def test_a_strict_site_is_left_out_of_a_sum_that_becomes_too_small_for_it():
+    rig = adding_rig("abcd")
+    rig.add("e", task=Adding, min_sites_discover=5)
+    rig.deliver = lose("b", "mask")
+    assert total_of(rig.federation()) == (list("acd"), sum_of("acd"))
+
+
+@pytest.mark.parametrize("phase", PHASES[:3])
+def test_sites_that_need_a_third_wait_for_it_whatever_the_job_accepts(phase):
+    rig = adding_rig("abc", min_sites_discover=3)
+    rig.deliver = lambda e: [] if e in rig.sent("c", phase)[:1] else [e.data]
+    assert total_of(rig.federation(min_sites=2, wait=30)) == (list("abc"), sum_of("abc"))
+
+
+@pytest.mark.parametrize("place", [0, 25, -1])
+def test_a_corrupt_vector_of_the_right_size_voids_the_sum(place):
+    def flip(answer):
+        data = bytearray(unpack(Vector, answer).data)
+        data[place] ^= 1
+        return Vector(data=bytes(data))
+
+    rig = adding_rig()
+    tamper(rig, "c", "mask", flip)
     with pytest.raises(VoidSumError):
         total_of(rig.federation())
 

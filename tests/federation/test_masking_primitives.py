@@ -44,11 +44,12 @@ def test_pairwise_masks_hide_each_vector_and_cancel_in_the_sum():
     for site, key in keys.items():
         vector = ring.RingVector(layout)
         vector.parts[1][:] = 7
+        vector.seal()
         peers = {peer: public_key(keys[peer]) for peer in keys if peer != site}
         add_pairwise_masks(vector, site, key, peers)
         assert len(set(vector.parts[1])) > 990
-        assert not total.is_unmasked or site == "a"
+        assert not vector.is_intact
         total.add([bytes(vector)])
-    assert total.is_unmasked
+    assert total.is_intact
     assert set(total.parts[0]) == {0}
     assert set(total.parts[1]) == {21}

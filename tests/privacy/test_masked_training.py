@@ -1,7 +1,10 @@
 import numpy as np
+import polars as pl
 import pytest
 
+import fedpm
 from fedpm.demo.generator import generate_sites
+from fedpm_client.logs.preparing import prepare
 from fedpm_shared.prediction.model import TrainedModel
 from fedpm_shared.settings.training import TrainSettings
 from tests.federation.rig import PHASES, Rig
@@ -39,3 +42,46 @@ def test_training_goes_on_when_a_site_is_lost_in_any_phase(phase):
         (5 + (phase == "unmask"), False),
         (6, False),
     ]
+
+
+def test_a_sampled_site_that_is_lost_is_replaced():
+    rig = rig_of()
+
+    def lose_the_first(site, request):
+        if request.step == "1/train" and not rig.offline:
+            rig.offline.add(site)
+        return site not in rig.offline
+
+    rig.reaches = lose_the_first
+    assert [
+        one.sites for one in rig.run(TrainSettings(rounds=2, site_share=0.5)).result.rounds
+    ] == [3, 3]
+
+
+def test_a_trained_model_outlives_a_corrupt_last_sum_and_a_lost_report():
+    rig = rig_of()
+    rig.reaches = lambda _, request: request.step != "report"
+    assert rig.run(TrainSettings(rounds=1)).result.metrics.federated_by_site == {}
+
+    def corrupt(exchange):
+        if (exchange.site, exchange.request.step, exchange.phase) != ("office-0", "assess", "mask"):
+            return [exchange.data]
+        return [exchange.data[:-1] + bytes([exchange.data[-1] ^ 1])]
+
+    rig = rig_of()
+    rig.deliver = corrupt
+    outcome = rig.run(TrainSettings(rounds=1))
+    assert outcome.result.metrics.federated is None
+    assert any("corrupt" in note for note in outcome.result.notes)
+    assert weights_of(outcome).any()
+
+
+def test_under_differential_privacy_no_case_decides_how_another_is_prepared():
+    rows = [("k", "a", "start"), ("k", "a", "complete")]
+    neighbour = [*rows, *[("other", "a", "pending")] * 5]
+    private = TrainSettings(epsilon=1, activities=["a"])
+    for events in (rows, neighbour):
+        frame = pl.DataFrame(events, ["case", "activity", "lifecycle"], orient="row")
+        assert prepare(fedpm.read_log(frame), private).lengths[0] == 1
+    with pytest.raises(fedpm.InputError, match="--ties COLUMN"):
+        TrainSettings.parse({"epsilon": 1, "activities": ["a"], "ties": "diagnosis"})

@@ -147,7 +147,11 @@ def test_a_spent_budget_refuses_the_next_job_after_a_restart(tmp_path):
 
 def test_under_differential_privacy_the_introduction_says_nothing_of_the_log():
     introduction = unpack(Introduction, adding_rig("a").ask("a", join(private(1))).answer)
-    assert [field.name for field, _ in introduction.ListFields()] == ["identity", "min_cases"]
+    assert [field.name for field, _ in introduction.ListFields()] == [
+        "identity",
+        "min_cases",
+        "min_sites",
+    ]
 
 
 def test_the_audit_log_has_the_hash_of_each_message_that_left(tmp_path):

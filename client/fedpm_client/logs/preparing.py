@@ -39,8 +39,8 @@ def stages(
         yield "--since and --until", log
 
     transitions = [kind.transition for kind in raw.kinds]
-    if preparation.lifecycle == "instances" and not lifecycle.has_own_statuses(
-        raw.log, transitions
+    if preparation.lifecycle == "instances" and (
+        preparation.is_case_by_case() or not lifecycle.has_own_statuses(raw.log, transitions)
     ):
         log = log.keep(lifecycle.instances(log, transitions))
         yield "--lifecycle instances", log

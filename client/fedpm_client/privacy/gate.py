@@ -50,6 +50,7 @@ def clear_summand(
         if largest > allowance(8 * slot.itemsize, share):
             raise ValueError(f"The {summand.kind} could overflow the sum.")
         slot[:] = values
+    vector.seal()
     if masks is not None:
         masks.mask(vector)
     return Cleared(

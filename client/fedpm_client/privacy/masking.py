@@ -20,8 +20,6 @@ from fedpm_shared.store import Store
 from fedpm_shared.wire.federation_pb2 import Advert, Adverts, OpenShares, Request, SealedShares
 from fedpm_shared.wire.rules import RefusalError, Rule
 
-_NONCE_BYTES = 12
-
 
 @dataclass(frozen=True)
 class _Secrets:
@@ -75,7 +73,7 @@ class MaskedSum:
         seeds, keys = (shamir.split(part, len(sites)) for part in (secrets.seed, secrets.mask_key))
         sealed = SealedShares()
         for site, seed, key in zip(sites, seeds, keys, strict=True):
-            nonce = os.urandom(_NONCE_BYTES)
+            nonce = os.urandom(shamir.NONCE_BYTES)
             cipher = AESGCM(agree(secrets.seal_key, adverts.of[site].seal_key, b"seal"))
             sealed.of[site] = nonce + cipher.encrypt(nonce, seed + key, _route(self._site, site))
         self._state.put("sealed", sealed.SerializeToString())
@@ -136,7 +134,9 @@ class MaskedSum:
             cipher = AESGCM(agree(secrets.seal_key, adverts.of[site].seal_key, b"seal"))
             try:
                 shares[site] = cipher.decrypt(
-                    sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], _route(site, self._site)
+                    sealed[: shamir.NONCE_BYTES],
+                    sealed[shamir.NONCE_BYTES :],
+                    _route(site, self._site),
                 )
             except InvalidTag:
                 raise ValueError(f"The shares from {site} were altered.") from None

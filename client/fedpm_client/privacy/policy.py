@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from fedpm_shared.errors import InputError
 from fedpm_shared.masking.identity import fingerprint
-from fedpm_shared.settings.job import DEFAULT_MIN_CASES, JobSettings
+from fedpm_shared.settings.job import DEFAULT_MIN_CASES, MAX_VOCABULARY, JobSettings
 from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.wire.rules import RefusalError, Rule
 
@@ -59,7 +59,7 @@ class Policy(BaseModel):
     """The most models that a genetic search may try."""
     max_size: int = 10_000
     """The largest process model to search for, in states plus transitions."""
-    max_vocabulary: int = 5_000
+    max_vocabulary: int = MAX_VOCABULARY
     """The most activities in a job's shared vocabulary."""
 
     def admit(self, settings: AnySettings) -> None:

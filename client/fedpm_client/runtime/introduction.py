@@ -8,9 +8,9 @@ from fedpm_client.privacy.outgoing import Disclosure
 from fedpm_shared.wire.federation_pb2 import Introduction, LogProfile
 
 
-def introduce(log: EventLog, named: EventLog, min_cases: int, identity: bytes) -> Disclosure:
-    """Name the activities that at least `min_cases` of the `named` cases show."""
-    cases = named.cases_per_activity()
+def introduce(log: EventLog, named: EventLog, terms: Introduction) -> Disclosure:
+    """Add to the site's `terms` the activities that enough of the `named` cases show."""
+    min_cases, cases = terms.min_cases, named.cases_per_activity()
     released = sorted(
         np.flatnonzero(cases >= min_cases), key=lambda code: (-cases[code], named.activities[code])
     )
@@ -21,16 +21,13 @@ def introduce(log: EventLog, named: EventLog, min_cases: int, identity: bytes) -
         unnamed_percent=_percent(log, log.encode(names) < 0, log.events, min_cases),
         timed=log.times is not None,
     )
+    introduction = Introduction(activities=names, profile=profile)
+    introduction.MergeFrom(terms)
     return Disclosure(
-        Introduction(activities=names, identity=identity, min_cases=min_cases, profile=profile),
+        introduction,
         support=int(cases[released[-1]]) if released else 0,
         held_back={"activities": len(log.activities) - len(names)},
     )
-
-
-def introduce_privately(min_cases: int, identity: bytes) -> Disclosure:
-    """Under differential privacy the introduction says nothing of the log."""
-    return Disclosure(Introduction(identity=identity, min_cases=min_cases), support=None)
 
 
 def _percent(log: EventLog, events: NDArray[np.bool_], of: int, min_cases: int) -> int:

@@ -16,7 +16,7 @@ from fedpm_client.privacy.budget import Budget
 from fedpm_client.privacy.masking import MaskedSum
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.privacy.policy import Policy
-from fedpm_client.runtime.introduction import introduce, introduce_privately
+from fedpm_client.runtime.introduction import introduce
 from fedpm_client.runtime.source import LogSource
 from fedpm_client.runtime.task import SiteJob, Task, Turn
 from fedpm_client.runtime.tasks import start_task
@@ -155,12 +155,14 @@ class Site:
 
     def _introduce(self, request: Request, settings: AnySettings, policy: Policy) -> Disclosure:
         job, task = self._start(request, settings, policy)
-        identity = public_identity(self.identity.public_key())
-        if settings.privacy_cost() is not None:
-            return introduce_privately(job.min_cases, identity)
-        return job.once(
-            Introduction, lambda: introduce(job.log, task.named_cases(), job.min_cases, identity)
+        terms = Introduction(
+            identity=public_identity(self.identity.public_key()),
+            min_cases=job.min_cases,
+            min_sites=policy.min_sites_for(settings),
         )
+        if settings.privacy_cost() is not None:
+            return Disclosure(terms, support=None)
+        return job.once(Introduction, lambda: introduce(job.log, task.named_cases(), terms))
 
     def _ask_task(
         self, request: Request, settings: AnySettings, policy: Policy, cohort: int

@@ -21,6 +21,7 @@ _OVERSAMPLING = 4
 _COVERAGE_FLOOR = 0.8
 _READABLE_SIZE = 120
 _SELDOM, _UNNOTICED = 5, 0.01
+_TINY_SIZES = (3, 4, 6, 8)
 _ROUND_SIZES = (10, 12, 14, 16, 18, 20, 22.5, 25, 27.5, 30, 35, 40, 45, 50, 60, 70, 80, 90)
 
 
@@ -83,4 +84,4 @@ def _search(mixture: Mixture, max_size: int, random: np.random.Generator) -> lis
 def _round_sizes(max_size: int) -> list[int]:
     """Models that are closer in size than these look alike."""
     sizes = (int(size * 10**power) for power in range(4) for size in _ROUND_SIZES)
-    return [*(size for size in sizes if size < max_size), max_size]
+    return [*(size for size in (*_TINY_SIZES, *sizes) if size < max_size), max_size]

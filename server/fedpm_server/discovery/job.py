@@ -55,7 +55,7 @@ def _score(scored: Scored) -> Score:
 
 def _site_fits(strategy: DiscoveryStrategy, selected: Scored) -> dict[str, SiteFit]:
     question = pack(ScoreSelected(model=dffa_to_message(selected.model)))
-    answers = strategy.federation.ask("fit", question, _check_fit)
+    answers = strategy.federation.ask("fit", question, _check_fit, optional=True)
     fits = {site: unpack(Fit, answer) for site, answer in answers.items()}
     return {
         site: SiteFit(

@@ -32,7 +32,7 @@ from fedpm_shared.wire.federation_pb2 import (
 class VoidSumError(JobError):
     """A masked reply was corrupt. Nobody can tell whose, and the step cannot be asked again."""
 
-    def __init__(self, reason: str = "its masks did not cancel") -> None:
+    def __init__(self, reason: str = "its check word is wrong") -> None:
         super().__init__(f"A site sent a corrupt part of a sum: {reason}. Run the job again.")
 
 
@@ -69,7 +69,7 @@ class Federation:
         return self.attendance.members
 
     def sample(self, share: float, round_number: int) -> list[str]:
-        """This share of the members, and no fewer than the job needs. It depends only on the
+        """This share of the members, and no fewer than the job and they need. It depends only on the
         seed, the round and their names, and prefers those that are connected."""
         connected = self._courier.connected()
 
@@ -77,7 +77,8 @@ class Federation:
             draw = random.Random(f"{self.job.settings.seed}/{round_number}/{site}").random()
             return site not in connected, draw
 
-        size = max(round(share * len(self.members)), self.job.min_sites)
+        minimums = (self.introductions[site].min_sites for site in self.members)
+        size = max(round(share * len(self.members)), self.job.min_sites, *minimums)
         return sorted(sorted(self.members, key=priority)[:size])
 
     def ask(
@@ -86,9 +87,11 @@ class Federation:
         question: Any,
         check: Callable[[str, Any], None],
         sites: Collection[str] | None = None,
+        *,
+        optional: bool = False,
     ) -> dict[str, Any]:
         """Each site's answer, in order of name. An answer for which `check` raises ValueError
-        costs its site the step."""
+        costs its site the step. An `optional` step goes on however few answer."""
         asked = self.members if sites is None else sites
 
         def read(site: str, answer: Any) -> Any:
@@ -97,7 +100,8 @@ class Federation:
 
         def collect() -> Collected:
             request = Request(step=step, question=question)
-            answers = gather(self._courier, asked, request, read, self.job.min_sites)
+            needed = 0 if optional else self.job.min_sites
+            answers = gather(self._courier, asked, request, read, needed)
             self._close(step, asked, answers)
             return Collected(answers=answers)
 
@@ -109,7 +113,10 @@ class Federation:
     ) -> Total:
         """The sum of the sites' answers. Raises VoidSumError if it is corrupt."""
         asked = self.members if sites is None else sites
-        summation = Summation(self._courier, step, question, layout, asked, self.job.min_sites)
+        minimums = {site: terms.min_sites for site, terms in self.introductions.items()}
+        summation = Summation(
+            self._courier, step, question, layout, asked, self.job.min_sites, minimums
+        )
 
         def collect() -> Collected:
             collected = summation.run(self._steps.within(step))
@@ -118,7 +125,7 @@ class Federation:
 
         collected = self._journaled(self._steps, step, collect)
         total = RingVector(layout, collected.total)
-        if not total.is_unmasked:
+        if not total.is_intact:
             raise VoidSumError
         return Total(total.parts, list(collected.survivors))
 

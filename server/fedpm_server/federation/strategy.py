@@ -1,11 +1,13 @@
 """Flower's Strategy, run on a Federation: with deadlines, checks, masked sums and checkpoints."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 
 from google.protobuf.any_pb2 import Any
 from google.protobuf.message import Message as Proto
 
 from fedpm_server.federation.federation import Federation, Total, VoidSumError
+from fedpm_server.federation.summing import SampleLostError
 from fedpm_shared.flower import (
     Array,
     ArrayRecord,
@@ -50,8 +52,8 @@ class JobStrategy(Strategy):
             if self.is_finished():
                 break
             try:
-                asked = self.configure_train(number, arrays, train_config or ConfigRecord(), grid)
-                trained, _ = self.aggregate_train(number, self._exchange(f"{number}/train", asked))
+                replies = self._train(number, arrays, train_config or ConfigRecord(), grid)
+                trained, _ = self.aggregate_train(number, replies)
                 arrays = arrays if trained is None else trained
                 config = evaluate_config or ConfigRecord()
                 asked = self.configure_evaluate(number, arrays, config, grid)
@@ -104,6 +106,15 @@ class JobStrategy(Strategy):
         (reply,) = replies
         parts = reply.content.array_records["parts"]
         return Total(parts.to_numpy_ndarrays(), list(reply.content.config_records["sites"]))
+
+    def _train(
+        self, number: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
+    ) -> list[Message]:
+        """A sample prefers connected sites, so drawing it again replaces those that were lost."""
+        while True:
+            asked = self.configure_train(number, arrays, config, grid)
+            with suppress(SampleLostError):
+                return self._exchange(f"{number}/train", asked)
 
     def _exchange(self, step: str, messages: Iterable[Message]) -> list[Message]:
         asked = {self._sites[message.metadata.dst_node_id]: message for message in messages}

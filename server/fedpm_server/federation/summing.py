@@ -12,12 +12,13 @@ from dataclasses import dataclass
 
 from google.protobuf.any_pb2 import Any
 
-from fedpm_server.federation.courier import Courier
+from fedpm_server.federation.courier import Courier, Reader, T
 from fedpm_server.federation.quorum import Patience, gather
 from fedpm_shared.masking import shamir
 from fedpm_shared.masking.identity import verify_advert
 from fedpm_shared.masking.masks import add_pairwise_masks, keystream
 from fedpm_shared.masking.ring import RingVector
+from fedpm_shared.masking.shamir import SEALED_BYTES, SHARE_BYTES
 from fedpm_shared.store import Store
 from fedpm_shared.wire.envelope import unpack
 from fedpm_shared.wire.federation_pb2 import (
@@ -32,6 +33,12 @@ from fedpm_shared.wire.federation_pb2 import (
     Sum,
     Vector,
 )
+from fedpm_shared.wire.rules import Rule
+
+
+class SampleLostError(Exception):
+    """Too few of the sampled sites are left, but others could take their place. Nothing was
+    unmasked, so the step may be asked again."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,8 @@ class Summation:
     layout: Sequence[Part]
     sites: Collection[str]
     needed: int
+    min_sites: Mapping[str, int]
+    """For each site, the smallest sum that its policy lets it be part of."""
 
     def run(self, journal: Store) -> Collected:
         """The sum of the sites' answers, with no mask left on it unless a reply was corrupt."""
@@ -65,13 +74,15 @@ class Summation:
             present, masked = self._attempt(os.urandom(16))
             if masked is not None:
                 return masked
+            able = self._able()
+            if len(able) >= self.needed > len(able.intersection(self.sites)):
+                raise SampleLostError
             patience.wait(present)
 
     def _attempt(self, attempt: bytes) -> tuple[Collection[str], Collected | None]:
         """The sites that lasted, and their masked sum if they are enough."""
-        exchange = self.courier.exchange
-        able = set(self.courier.attendance.members) & self.courier.connected().keys()
-        cohort = sorted(able.intersection(self.sites))
+        exchange = self._exchange
+        cohort = self._willing(self._able().intersection(self.sites))
         if len(cohort) < self.needed:
             return cohort, None
 
@@ -87,7 +98,7 @@ class Summation:
         request = self._request(Sum(attempt=attempt, share=Adverts(of=adverts)))
         dealt = exchange(
             dict.fromkeys(adverts, request),
-            lambda _, answer: _for_each(adverts, unpack(SealedShares, answer).of),
+            lambda _, answer: _for_each(adverts, unpack(SealedShares, answer).of, SEALED_BYTES),
         )
         if len(dealt) < needed:
             return dealt, None
@@ -107,6 +118,20 @@ class Summation:
             total=self._add(vectors),
         )
 
+    def _able(self) -> set[str]:
+        return set(self.courier.attendance.members) & self.courier.connected().keys()
+
+    def _exchange(self, requests: Mapping[str, Request], read: Reader[T]) -> dict[str, T]:
+        answers = self.courier.exchange(requests, read)
+        return {site: answers[site] for site in self._willing(answers)}
+
+    def _willing(self, sites: Collection[str]) -> list[str]:
+        """The most of these sites whose policies all accept a sum over just them."""
+        willing = sorted(sites, key=self.min_sites.__getitem__)
+        while willing and self.min_sites[willing[-1]] > len(willing):
+            self.courier.why[willing.pop()] = Rule.MIN_SITES.explanation
+        return sorted(willing)
+
     def _unmask(self, masked: Collected) -> Collected:
         holders, survivors = sorted(masked.adverts.of), list(masked.survivors)
         threshold = shamir.majority(len(holders))
@@ -114,7 +139,7 @@ class Summation:
             self.courier,
             survivors,
             self._request(Sum(attempt=masked.attempt, unmask=Cohort(sites=survivors))),
-            lambda _, answer: _for_each(masked.dealers, unpack(OpenShares, answer).of),
+            lambda _, answer: _for_each(masked.dealers, unpack(OpenShares, answer).of, SHARE_BYTES),
             threshold,
         )
         helpers = {holders.index(site): opened[site] for site in list(opened)[:threshold]}
@@ -152,7 +177,7 @@ class Summation:
         return bytes(total)
 
 
-def _for_each(sites: Collection[str], shares: Mapping[str, bytes]) -> dict[str, bytes]:
-    if set(shares) != set(sites) or any(len(share) > 256 for share in shares.values()):
+def _for_each(sites: Collection[str], shares: Mapping[str, bytes], size: int) -> dict[str, bytes]:
+    if set(shares) != set(sites) or any(len(share) != size for share in shares.values()):
         raise ValueError("not one share for each site")
     return dict(shares)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
+from fedpm_shared.settings.job import MAX_VOCABULARY
 from fedpm_shared.wire.federation_pb2 import Introduction
 
 _SIMILAR = 0.88
@@ -15,14 +16,14 @@ _MAX_COMPARED = 2_000
 
 
 def shared_vocabulary(introductions: Mapping[str, Introduction]) -> tuple[str, ...]:
-    """Every released name, most common first. Sites send ranks and no counts, so each votes with
+    """The released names, most common first. Sites send ranks and no counts, so each votes with
     its number of cases, less for each step down its list."""
     longest = max(len(site.activities) for site in introductions.values())
     votes: Counter[str] = Counter()
     for site in introductions.values():
         for rank, name in enumerate(site.activities):
             votes[name] += site.profile.cases * (longest - rank)
-    return tuple(sorted(votes, key=lambda name: (-votes[name], name)))
+    return tuple(sorted(votes, key=lambda name: (-votes[name], name))[:MAX_VOCABULARY])
 
 
 def similar_names(names_of: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:

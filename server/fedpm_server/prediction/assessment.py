@@ -37,14 +37,26 @@ class Assessed:
     notes: list[str] = field(default_factory=list)
 
 
-def assess(federation: Federation, question: AssessModel) -> Assessed:
-    timed = any(site.profile.timed for site in federation.introductions.values())
+def assess(federation: Federation, question: AssessModel, plan: NoisePlan | None) -> Assessed:
+    """A sum cannot be asked twice, so a corrupt one costs the scores. The model stays."""
+    timed = plan is not None or any(s.profile.timed for s in federation.introductions.values())
+    try:
+        if plan is None:
+            return _assess_exactly(federation, question, timed)
+        return _assess_privately(federation, question, plan)
+    except VoidSumError:
+        note = "The model has no scores, because a site sent a corrupt part of their sum."
+        return Assessed(Metrics(), timed, notes=[note])
+
+
+def _assess_exactly(federation: Federation, question: AssessModel, timed: bool) -> Assessed:
     total = federation.sum("assess", pack(question), [Part(bits=64, length=FINAL_TALLY_LENGTH)])
     values = from_fixed(total.parts[0])
     tally = FinalTally.unflatten(values)
     if values.min() < 0 or any(of.correct > of.prefixes for of in tally[:3]):
         raise VoidSumError("its scores are out of range")
-    answers = federation.ask("report", pack(ReportScores()), _check_scores, total.sites)
+    report = pack(ReportScores())
+    answers = federation.ask("report", report, _check_scores, total.sites, optional=True)
     by_site = {site: _site_scores(answer) for site, answer in answers.items()}
 
     def of_sites(model: str) -> dict[str, Scores]:
@@ -61,7 +73,7 @@ def assess(federation: Federation, question: AssessModel) -> Assessed:
     return Assessed(metrics, timed, _bands(tally), [] if metrics.federated else [_TOO_FEW_CASES])
 
 
-def assess_privately(federation: Federation, question: AssessModel, plan: NoisePlan) -> Assessed:
+def _assess_privately(federation: Federation, question: AssessModel, plan: NoisePlan) -> Assessed:
     total = federation.sum("assess", pack(question), [Part(bits=64, length=len(PrivateTally()))])
     tally = PrivateTally(*from_fixed(total.parts[0]).tolist())
     noise = plan.score_noise * math.sqrt(len(total.sites))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fedpm_server.federation.federation import Federation, VoidSumError
 from fedpm_server.federation.record import job_record
-from fedpm_server.prediction.assessment import assess, assess_privately
+from fedpm_server.prediction.assessment import assess
 from fedpm_server.prediction.checkpoint import Checkpoint, History
 from fedpm_server.prediction.optimizer import to_record
 from fedpm_server.prediction.strategy import SecureFedAvg
@@ -42,11 +42,7 @@ def train(federation: Federation, settings: TrainSettings) -> Outcome[TrainResul
     federation.report(Progress("Training each site alone" if settings.compare else "Scoring"))
     model = encode_model(state.selected, settings.bits)
     question = AssessModel(model=model, workload=work, rounds=state.history.selected_round)
-    assessed = (
-        assess(federation, question)
-        if plan is None
-        else assess_privately(federation, question, plan)
-    )
+    assessed = assess(federation, question, plan)
     description = Description(
         vocabulary=federation.vocabulary,
         settings=settings,

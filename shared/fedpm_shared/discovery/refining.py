@@ -25,6 +25,7 @@ _OVERSHOOT = 1.3
 _SAVING = 2 / 3
 """The share of its background bits that a case is taken to save by fitting."""
 _MUCH_PRUNED = 0.9
+_TINY = 20
 
 _N_LOG_N = np.arange(2**16) * np.log2(np.arange(2**16).clip(1))
 
@@ -62,7 +63,7 @@ def trace_front(
         pruning = Pruning(model)
         natural = pruning.size_at(price)
         least = 0 if price == prices[0] and not start else natural / 2
-        nearby = [size for size in sizes if least <= size <= max(1.3 * natural, 2 * sizes[0])]
+        nearby = [size for size in sizes if least <= size <= max(1.3 * natural, _TINY)]
         front[:] = pareto_front([*front, model, *pruning.at_sizes(nearby)])
         return pruning
 

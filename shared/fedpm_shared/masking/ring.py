@@ -12,7 +12,7 @@ Integers = NDArray[np.signedinteger]
 STEP = 2.0**-24
 """The resolution of scores and totals. With 64 bits, they can reach 5e11."""
 
-# Every site appends a zero. It sums to zero only if all masks cancel.
+# Every site appends the total of its numbers. No sum overflows, so these totals add up too.
 _CHECK = Part(bits=64, length=1)
 
 
@@ -54,8 +54,13 @@ class RingVector:
         return self._views[:-1]
 
     @property
-    def is_unmasked(self) -> bool:
-        return bool(self._views[-1][0] == 0)
+    def is_intact(self) -> bool:
+        """False while a mask is on it, and if any byte of it was damaged."""
+        return bool(self._views[-1][0] == self._checksum())
+
+    def seal(self) -> None:
+        """Write the check word, once the parts are filled."""
+        self._views[-1][0] = self._checksum()
 
     def add(self, vectors: Iterable[bytes]) -> None:
         for data in vectors:
@@ -69,6 +74,10 @@ class RingVector:
 
     def __bytes__(self) -> bytes:
         return bytes(self._buffer)
+
+    def _checksum(self) -> np.int64:
+        totals = [part.sum(dtype=np.int64) for part in self.parts]
+        return np.array(totals, np.int64).sum()
 
     def _split(self, data: bytes | bytearray) -> list[Integers]:
         views, offset = [], 0

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 
 SECRET_BYTES = 32
 SHARE_BYTES = 33
+NONCE_BYTES = 12
+SEALED_BYTES = NONCE_BYTES + 2 * SHARE_BYTES + 16
+"""Two shares under AES-GCM, with its nonce and its tag."""
 _PRIME = 2**256 + 297
 
 

@@ -32,9 +32,9 @@ def check_writable(folder: Path) -> None:
     written = _manifest(folder)
     for path in folder.rglob("*"):
         name = path.relative_to(folder).as_posix()
-        if path.is_dir() or name == MANIFEST:
+        if (path.is_dir() and not path.is_symlink()) or name == MANIFEST:
             continue
-        if name not in written or written[name] != _digest(path.read_bytes()):
+        if path.is_symlink() or name not in written or written[name] != _digest(path.read_bytes()):
             raise InputError(
                 f"{folder} holds {name}, which fedpm did not write or which has changed since. "
                 "Move it away, or choose another --out."
@@ -53,8 +53,12 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
         for name, data in {**files, MANIFEST: json.dumps(manifest, indent=1).encode()}.items():
             path = _inside(new, name)
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
+            with path.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
         if folder.exists():
+            shutil.copymode(folder, new)
             folder.rename(old)
         new.rename(folder)
     finally:

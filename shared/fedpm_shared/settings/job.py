@@ -6,13 +6,14 @@ from fedpm_shared.settings.base import Settings
 from fedpm_shared.settings.preparation import Preparation
 
 DEFAULT_MIN_CASES = 5
+MAX_VOCABULARY = 5_000
 
 
 class JobSettings(Preparation):
     seed: int = Field(default=0, ge=0, lt=2**63)
     """The same seed and sites give the same result. Unless it is given, a simulation uses 0 and
     a deployed job draws a fresh one."""
-    min_cases: int | None = Field(default=None, ge=1)
+    min_cases: int | None = Field(default=None, ge=1, le=10**9)
     """Nothing leaves a site unless this many cases show it. In a simulation it sets the policy
     (default 5); a deployed job can only raise a site's own value."""
     secure_aggregation: bool = True
@@ -26,6 +27,9 @@ class JobSettings(Preparation):
         """The (epsilon, delta) that covers all that leaves a site, or None without
         differential privacy."""
         return None
+
+    def is_case_by_case(self) -> bool:
+        return self.privacy_cost() is not None
 
     def public_vocabulary(self) -> tuple[str, ...] | None:
         """The job's activities, where they are given and no site names any."""

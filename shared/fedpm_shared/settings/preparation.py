@@ -46,7 +46,13 @@ class Preparation(Settings):
     def cross_case_options(self) -> list[str]:
         """The options in use under which one case's trace depends on other cases."""
         counts = ("min_activity_cases", "min_variant_cases")
-        return [option(name) for name in counts if getattr(self, name) > 1]
+        options = [option(name) for name in counts if getattr(self, name) > 1]
+        # One case can decide whether the column exists, and whether it sorts as numbers.
+        return options + ["--ties COLUMN"] * bool(self.attributes())
+
+    def is_case_by_case(self) -> bool:
+        """Whether no case may affect how another is prepared."""
+        return False
 
     def for_every_case(self) -> "Preparation":
         """How a stored model reads new cases: the same events, and no case left out for its date

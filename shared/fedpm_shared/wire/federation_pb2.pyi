@@ -112,9 +112,12 @@ class Introduction(google.protobuf.message.Message):
     IDENTITY_FIELD_NUMBER: builtins.int
     MIN_CASES_FIELD_NUMBER: builtins.int
     PROFILE_FIELD_NUMBER: builtins.int
+    MIN_SITES_FIELD_NUMBER: builtins.int
     identity: builtins.bytes
     """The public key that signs this site's key adverts, as DER."""
     min_cases: builtins.int
+    min_sites: builtins.int
+    """The fewest sites that this site's part may be summed over."""
     @property
     def activities(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Names only, most common first."""
@@ -130,9 +133,10 @@ class Introduction(google.protobuf.message.Message):
         identity: builtins.bytes = ...,
         min_cases: builtins.int = ...,
         profile: global___LogProfile | None = ...,
+        min_sites: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["profile", b"profile"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["activities", b"activities", "identity", b"identity", "min_cases", b"min_cases", "profile", b"profile"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["activities", b"activities", "identity", b"identity", "min_cases", b"min_cases", "min_sites", b"min_sites", "profile", b"profile"]) -> None: ...
 
 global___Introduction = Introduction
 

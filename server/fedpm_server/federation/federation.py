@@ -69,8 +69,8 @@ class Federation:
         return self.attendance.members
 
     def sample(self, share: float, round_number: int) -> list[str]:
-        """This share of the members, and no fewer than the job and they need. It depends only on the
-        seed, the round and their names, and prefers those that are connected."""
+        """This share of the members, and no fewer than the job and they need. It depends only on
+        the seed, the round and their names, and prefers those that are connected."""
         connected = self._courier.connected()
 
         def priority(site: str) -> tuple[bool, float]:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from fedpm_client.logs.raw import RawLog
 from fedpm_client.logs.reading import read_log
-
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.settings.reading import ReadOptions

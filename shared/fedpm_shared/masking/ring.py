@@ -75,9 +75,9 @@ class RingVector:
     def __bytes__(self) -> bytes:
         return bytes(self._buffer)
 
-    def _checksum(self) -> np.int64:
+    def _checksum(self) -> int:
         totals = [part.sum(dtype=np.int64) for part in self.parts]
-        return np.array(totals, np.int64).sum()
+        return int(np.array(totals, np.int64).sum())
 
     def _split(self, data: bytes | bytearray) -> list[Integers]:
         views, offset = [], 0

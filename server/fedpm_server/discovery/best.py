@@ -41,7 +41,8 @@ class Refit(DiscoveryStrategy):
         return small_enough
 
     def choose(self, scored: Sequence[Scored]) -> Choice:
-        front, floor, notes = pareto_front(scored), _COVERAGE_FLOOR, []
+        front = pareto_front([model for model in scored if model.coverage] or scored)
+        floor, notes = _COVERAGE_FLOOR, []
         if (widest := max(model.coverage for model in front)) < floor:
             notes.append(
                 f"No model covers {floor:.0%} of the cases; the most is {widest:.0%}. The cases "

@@ -89,7 +89,7 @@ def test_no_held_out_case_shapes_the_model(options):
     "options", [{"strategy": "fedprox"}, {"strategy": "fedadam"}, {"site_share": 0.6}]
 )
 def test_each_way_of_combining_learns(options):
-    result = train(rounds=10, **options).result
+    result = train(**USUAL, **options).result
     assert result.metrics.federated.accuracy > 0.8
     assert {one.sites for one in result.rounds} == {2 if "site_share" in options else 3}
 

@@ -125,7 +125,7 @@ def test_the_commands(trained, cli, tmp_path):
     trained.save(job)
     tickets(300, 9).with_columns(case="=" + pl.col("case")).write_csv(log)
     assert "result of a job" in cli("personalize", job, log, "--out", job, status=2).stderr
-    assert "is an input" in cli("predict", job, log, "--out", log, status=2).stderr
+    assert "would replace" in cli("predict", job, log, "--out", log, status=2).stderr
 
     assert (
         "Kept the personalized"

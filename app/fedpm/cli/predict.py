@@ -7,8 +7,6 @@ import typer
 
 from fedpm.cli.console import say
 from fedpm.cli.options import new_app, with_settings
-from fedpm_shared.errors import InputError
-from fedpm_shared.results.training import MODEL_FILE
 from fedpm_shared.settings.preparation import Preparation
 from fedpm_shared.settings.reading import ReadOptions
 
@@ -37,10 +35,6 @@ def predict(
     Cases that --complete-when calls finished are left out. Events are prepared as they were for
     training, unless an option says otherwise.
     """
-    inputs = [path for path in (log, reading.rename, folder, folder / MODEL_FILE) if path]
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"--out would replace {out}, which is an input. Choose another name.")
-
     from fedpm.prediction.predictor import Predictor
     from fedpm.tables import write_csv
 

@@ -10,11 +10,16 @@ from fedpm_shared.errors import InputError
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^[+-]?[0-9]+(?:\.[0-9]+)?$"
+_OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".tsv", ".gz", ".zip")
+# These tell one kind of table from another. Options may add columns after them.
+_LEADING_COLUMNS = 7
 
 
 def write_csv(frame: pl.DataFrame, path: Path) -> None:
-    """Write the file whole or not at all. Text that a spreadsheet would run as a formula gets a
-    leading apostrophe."""
+    """Write the file whole or not at all, and only over an earlier table of its kind. Text that a
+    spreadsheet would run as a formula gets a leading apostrophe."""
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"The table is written as CSV, so end {path} in .csv.")
     frame = frame.with_columns((cs.categorical() | cs.enum()).cast(pl.String))
     safe = frame.select(
         (_as_text(column) if column.dtype == pl.String else column).alias(name)
@@ -22,6 +27,11 @@ def write_csv(frame: pl.DataFrame, path: Path) -> None:
     )
     draft = path.parent / f".{path.name}.{secrets.token_hex(4)}"
     try:
+        if path.exists() and not _is_replaceable(path, safe.columns):
+            raise InputError(
+                f"--out would replace {path}, which is not an earlier table of this command. "
+                "Choose another name."
+            )
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as file:
@@ -31,6 +41,14 @@ def write_csv(frame: pl.DataFrame, path: Path) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def _is_replaceable(path: Path, columns: list[str]) -> bool:
+    if not path.is_file():
+        return False
+    header = ",".join(columns[:_LEADING_COLUMNS]).encode()
+    with path.open("rb") as file:
+        return file.read(len(header)) in (header, b"")
 
 
 def _as_text(texts: pl.Series) -> pl.Series:

@@ -47,7 +47,19 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
 
 
 def test_a_failed_write_leaves_nothing(tmp_path):
-    (tmp_path / "table.csv").mkdir()
+    (tmp_path / "file").touch()
     with pytest.raises(fedpm.InputError, match="Cannot write"):
-        write_csv(pl.DataFrame({"a": [1]}), tmp_path / "table.csv")
-    assert [path.name for path in tmp_path.iterdir()] == ["table.csv"]
+        write_csv(pl.DataFrame({"a": [1]}), tmp_path / "file" / "table.csv")
+    with pytest.raises(fedpm.InputError, match="written as CSV"):
+        write_csv(pl.DataFrame({"a": [1]}), tmp_path / "table.xlsx")
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_a_table_replaces_only_one_of_its_kind(tmp_path):
+    path = tmp_path / "table.csv"
+    path.touch()
+    for position in (1, 2):
+        write_csv(pl.DataFrame({"case": ["a"], "position": [position]}), path)
+    with pytest.raises(fedpm.InputError, match="would replace"):
+        write_csv(pl.DataFrame({"case": ["a"], "events": [3]}), path)
+    assert path.read_text() == "case,position\na,2\n"

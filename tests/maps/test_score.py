@@ -47,7 +47,7 @@ def test_the_command_says_where_cases_leave_the_model(tmp_path, cli):
     worst, *others = csv.DictReader((tmp_path / "cases.csv").read_text().splitlines())
     assert (worst["case"], worst["activity"], len(others)) == ("'=odd", "'=1+1", 3)
 
-    assert "is an input" in cli("score", tmp_path / "job", log, "--out", log, status=2).stderr
+    assert "would replace" in cli("score", tmp_path / "job", log, "--out", log, status=2).stderr
 
 
 @pytest.mark.parametrize("options", [{"max_activities": 8}, {"drop_activity": ["Send order"]}])

@@ -9,7 +9,6 @@ import typer
 from fedpm.cli.console import say, show, show_table
 from fedpm.cli.export import Model
 from fedpm.cli.options import new_app, with_settings
-from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.scoring import ScoreSettings
 
@@ -44,9 +43,6 @@ def score(
     from fedpm.scoring import worst_first
     from fedpm.tables import write_csv
 
-    inputs = [path for path in (model, log, reading.rename) if path and path.exists()]
-    if out and out.exists() and any(out.samefile(path) for path in inputs):
-        raise InputError(f"--out would replace {out}, which is an input. Choose another name.")
     typed = settings.model_dump(exclude_unset=True) | reading.model_dump(exclude_unset=True)
     scored = ProcessModel.load(model).score(log, **typed)
     cases = worst_first(scored.cases)

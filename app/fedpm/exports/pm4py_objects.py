@@ -11,7 +11,7 @@ def opened_by_pm4py(document: bytes, kind: Literal["pnml", "bpmn"]) -> Any:
     try:
         import pm4py
     except ImportError:
-        raise InputError("This needs pm4py. Install it: pip install 'fedpm[pm4py]'") from None
+        raise InputError("This needs pm4py. Install it: pip install pm4py") from None
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"model.{kind}")
         path.write_bytes(document)

@@ -8,9 +8,11 @@ from typing import cast
 
 from fedpm.cli.progress import watching
 from fedpm.results import Discovery, Training, save_outcome
+from fedpm.simulation.filters import check_cases_are_left, warn_of_stray_names
 from fedpm.simulation.sites import read_sites
 from fedpm_client.logs import reading
 from fedpm_client.logs.raw import RawLog
+from fedpm_shared.errors import TooLittleDataError
 from fedpm_shared.progress import Progress, unwatched
 from fedpm_shared.results.discovery import DiscoverResult
 from fedpm_shared.results.folder import check_writable
@@ -81,10 +83,15 @@ def run_simulation(
     with watching() if progress else nullcontext(unwatched) as watcher:
         watcher(Progress("Reading"))
         sites = read_sites(logs, options, settings, split)
+        warn_of_stray_names(sites.values(), settings)
         # Imported here, so that `read_log` and bad input do not wait for Flower.
         from fedpm.simulation.run import simulate
 
-        outcome = simulate(sites, settings, watcher)
+        try:
+            outcome = simulate(sites, settings, watcher)
+        except TooLittleDataError:
+            check_cases_are_left(sites.values(), settings)
+            raise
         if settings.kind == "train" and settings.compare:
             from fedpm.prediction.comparing import with_pooled
 

@@ -7,7 +7,9 @@ import pytest
 import fedpm
 from fedpm.cli.main import COMMANDS
 from fedpm.demo.generator import generate_sites
+from fedpm.simulation.filters import warn_of_stray_names
 from fedpm_shared.results.folder import read_folder
+from fedpm_shared.settings.training import TrainSettings
 
 QUICK = ["--population", "8", "--generations", "3"]
 
@@ -77,6 +79,7 @@ def test_logs_with_one_file_name_are_different_sites(logs):
         (["--split", "250"], "--split"),
         (["--method", "fastest"], "--method"),
         (["--ties", "absent"], "absent"),
+        (["--since", "2100-01-01"], "No case is left after --since"),
         (["missing.csv"], "missing.csv"),
     ],
 )
@@ -93,6 +96,20 @@ def test_a_folder_with_other_files_is_refused_before_any_work(cli, tmp_path):
     (tmp_path / "thesis.tex").write_text("mine")
     done = cli("simulate", "train", "missing.csv", "--out", tmp_path, status=2)
     assert "thesis.tex" in done.stderr
+
+
+def test_a_filter_that_matches_nothing_is_named(logs, caplog):
+    with pytest.raises(fedpm.InputError, match="No case is left after --keep-activity"):
+        fedpm.discover(logs, keep_activity="Nope", drop_activity=["send ORDER", "Sned order"])
+    assert "--keep-activity: no log has 'Nope'." in caplog.text
+    assert "--drop-activity: no log has 'Sned order'." in caplog.text
+
+
+def test_a_public_list_that_lacks_activities_is_pointed_out(logs, caplog):
+    settings = TrainSettings(epsilon=3, activities=["Send order"])
+    warn_of_stray_names([fedpm.read_log(logs[0])], settings)
+    assert "'Pay invoice'" in caplog.text
+    assert "'Send order'" not in caplog.text
 
 
 def test_an_unknown_keyword_is_named(logs):

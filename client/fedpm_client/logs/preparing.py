@@ -67,6 +67,11 @@ def stages(
     yield "--min-variant-cases", log.relabel(log.activities)
 
 
+def has_activity(raw: RawLog, name: str) -> bool:
+    """Whether a filter by this name would match anything."""
+    return bool(_named(raw.kinds, [name]).any())
+
+
 def _label(name: str, kind: EventKind) -> str:
     return f"{name}+{kind.transition}" if kind.transition else name
 

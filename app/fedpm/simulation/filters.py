@@ -1,0 +1,39 @@
+"""Filters and lists of names that miss the logs.
+
+A site must keep these from a coordinator. The user of a simulation holds every log, and is told.
+"""
+
+import logging
+from collections.abc import Collection
+
+from fedpm_client.logs.names import listed
+from fedpm_client.logs.preparing import has_activity, prepare, stages
+from fedpm_client.logs.raw import RawLog
+from fedpm_shared.errors import InputError
+from fedpm_shared.settings.job import JobSettings
+
+logger = logging.getLogger("fedpm")
+
+
+def warn_of_stray_names(logs: Collection[RawLog], settings: JobSettings) -> None:
+    filters = {"--keep-activity": settings.keep_activity, "--drop-activity": settings.drop_activity}
+    for option, names in filters.items():
+        if strays := [name for name in names if not any(has_activity(log, name) for log in logs)]:
+            logger.warning("%s: no log has %s. Check the spelling.", option, listed(strays))
+    if public := settings.public_vocabulary():
+        present = {name for log in logs for name in prepare(log, settings).activities}
+        if unlisted := sorted(present - set(public)):
+            logger.warning("--activities lacks %s, read as an unknown step.", listed(unlisted))
+
+
+def check_cases_are_left(logs: Collection[RawLog], settings: JobSettings) -> None:
+    """Raise InputError, naming the filters, if they empty every log."""
+    culprits = [
+        next((option for option, left in stages(log, settings) if not left.cases), "")
+        for log in logs
+    ]
+    if all(culprits):
+        raise InputError(
+            f"No case is left after {', '.join(dict.fromkeys(culprits))}. `fedpm inspect LOG` "
+            "shows the activities and dates to filter by."
+        ) from None

@@ -60,8 +60,9 @@ def accuracy(trials: dict[str, list[Trial]]) -> Table:
     method = """Accuracy in % over all prefixes of the held-out cases, with the end as a class.
 Each log is dealt to 3 sites, with default settings but for `--holdout random --complete-when
 always`, and `--lifecycle label` for the BPI logs. Figures are means over seeds 0 to 4, and ± is
-the standard deviation; the defaults were chosen on other seeds. Pooled and alone use the same
-network, passes and held-out cases. Published figures are five-fold means on the pooled log, from
+the standard deviation. The defaults were chosen on these logs, mostly with other seeds. Pooled and
+alone use the same network, passes and held-out cases.
+Published figures are five-fold means on the pooled log, from
 the benchmark of Rama-Maneiro et al."""
     headers = "Log", "Federated", "Pooled", "Each site alone", "Pooled 5-gram", "Tax et al."
     return Table("Next activity", method, headers, rows)

@@ -14,12 +14,13 @@ import fedpm
 from fedpm_client.runtime.source import LogFile
 from fedpm_client.runtime.tasks import start_task
 from fedpm_shared.errors import JobError, TooLittleDataError
+from fedpm_shared.masking.ring import RingVector
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.wire.discovery_pb2 import Release
 from fedpm_shared.wire.envelope import unpack
-from fedpm_shared.wire.federation_pb2 import Introduction
+from fedpm_shared.wire.federation_pb2 import Introduction, Vector
 from tests.federation.rig import Rig, frame_of
 
 MARK = "zq7marked"
@@ -223,3 +224,15 @@ def test_a_filter_cannot_tell_a_rare_activity_from_an_absent_one(kind):
             rig.run(kind(keep_activity=[guess]))
         replies.append([exchange.data for exchange in rig.sent("a")])
     assert replies[0] == replies[1]
+
+
+def test_a_compressed_update_carries_no_scale_or_coordinates_of_its_own():
+    rig = marked_rig()
+    rig.add("d", frame_of([["Open", "Close"]] * 30))
+    rig.run(TRAINING[1])
+    for step in ("1/train", "2/train"):
+        updates = [e for e in rig.exchanges if (e.request.step, e.phase) == (step, "mask")]
+        assert len(updates) == 4
+        assert len({update.request.question.value for update in updates}) == 1
+        (size,) = {len(unpack(Vector, update.reply.answer).data) for update in updates}
+        assert size == RingVector(updates[0].request.sum.layout).nbytes

@@ -26,8 +26,6 @@ from fedpm_shared.wire.discovery_pb2 import (
 from fedpm_shared.wire.envelope import ProtoT, unpack
 from fedpm_shared.wire.rules import RefusalError, Rule
 
-_MAX_MERGED_SITES = 256
-
 
 class DiscoveryTask(Task):
     def __init__(self, job: SiteJob[DiscoverSettings]) -> None:
@@ -61,7 +59,7 @@ class DiscoveryTask(Task):
         return Disclosure(message, release.support, release.held_back)
 
     def _score(self, turn: Turn, messages: Sequence[Automaton]) -> Summand:
-        if not 0 < len(messages) <= MAX_MODELS + turn.cohort:
+        if not 0 < len(messages) <= MAX_MODELS + turn.members:
             raise RefusalError(Rule.LIMITS)
         models = [self._admit(turn, message) for message in messages]
         # One list a job, so that no question can be shaped by the answer to an earlier one.
@@ -85,7 +83,7 @@ class DiscoveryTask(Task):
         largest = settings.max_size
         if settings.method != "best":
             # Each merge adds at most a state and a transition for each node that it unfolds.
-            largest += 2 * settings.unfold_nodes * _MAX_MERGED_SITES
+            largest += 2 * settings.unfold_nodes * turn.members
         if len(message.stops) + len(message.counts) > max(largest, directly_follows):
             raise RefusalError(Rule.LIMITS)
         try:

@@ -168,8 +168,8 @@ class Site:
         self, request: Request, settings: AnySettings, policy: Policy, cohort: int
     ) -> Disclosure | Summand:
         _, task = self._start(request, settings, policy)
-        vocabulary = tuple(request.agreement.vocabulary)
-        return task.answer(Turn(request.step, request.question, vocabulary, cohort))
+        vocabulary, members = tuple(request.agreement.vocabulary), len(request.agreement.members)
+        return task.answer(Turn(request.step, request.question, vocabulary, members, cohort))
 
     def _start(
         self, request: Request, settings: AnySettings, policy: Policy

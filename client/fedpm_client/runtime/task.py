@@ -51,6 +51,8 @@ class Turn:
     step: str
     question: Any
     vocabulary: tuple[str, ...]
+    members: int
+    """How many sites joined the job."""
     cohort: int
     """How many sites this answer is summed over, at most. 1 if it is not summed."""
 

@@ -53,6 +53,14 @@ def test_a_copy_answers_for_its_own_site():
     assert "baseline" in verdict.answer
 
 
+@pytest.mark.parametrize(("baseline", "admitted"), [(0.85, True), (0.75, False)])
+def test_the_verdict_admits_a_better_baseline(baseline, admitted):
+    metrics = {"federated": scores(0.8), "alone": scores(0.7), "ngram": scores(baseline)}
+    answer = verdict_of(training(metrics=metrics).result).answer
+    assert answer.startswith("Yes.")
+    assert answer.endswith("beats the shared model on the next activity.") is admitted
+
+
 def test_no_verdict_is_given_without_scores_or_partners():
     assert "too few held-out cases" in html(training(metrics={}))
     assert "nobody to join" in html(training(sites=["north"]))

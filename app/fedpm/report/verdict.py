@@ -42,6 +42,10 @@ def verdict_of(result: TrainResult) -> Verdict:
     comparisons = _compare(together, apart)
     rival = "a network trained alone" if alone else "a site's own simple baseline"
     answer = _answer(comparisons, rival)
+    if alone and ngram:
+        lost = [one.measure for one in _compare(together, ngram) if one.gain < 0]
+        if lost:
+            answer += f" A site's own simple baseline beats the shared model on {_listed(lost)}."
     if len(result.participants) == 1:
         answer = "Only one site took part, so there was nobody to join."
     return Verdict(answer, comparisons)

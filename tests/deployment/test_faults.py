@@ -167,6 +167,8 @@ def test_a_job_waits_for_approval(deployment, cli, answer, participants):
     with approving_each_job(site):
         job = deployment.operator.submit(DISCOVER, Membership(wait=0))
         eventually(lambda: status_of(deployment, job).progress.sites["c"] == "awaiting approval")
+        eventually(lambda: "approval" in cli("job", "list", "--dir", deployment.folder.path).stdout)
+        assert f"{job} waits for approval" in deployment.output("c")
         assert job in cli("client", "approve", "--dir", site.path, *answer).stderr
         assert deployment.result(job).result.participants == list(participants)
 

@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from fedpm.cli.console import say, show, show_table
+from fedpm.cli.main import INTERRUPTED
 from fedpm.cli.options import new_app, with_settings
-from fedpm.cli.progress import watching
+from fedpm.cli.progress import missing_sites, watching
 from fedpm_server.operator.client import Operator
 from fedpm_shared.errors import InputError
 from fedpm_shared.results.folder import check_writable
@@ -66,7 +67,7 @@ def list_jobs(folder: Dir) -> None:
             JobStatus.State.Name(job.state).lower(),
             f"{datetime.fromtimestamp(job.submitted):%F %R}",
             len(job.sites),
-            job.error or job.progress.stage,
+            job.error or "; ".join([job.progress.stage, *missing_sites(job.progress.sites)]),
         )
         for job in jobs
     ]
@@ -146,7 +147,7 @@ def _follow(operator: Operator, folder: Path, job: str, out: Path | None) -> Non
             operator.wait(job, watcher)
     except KeyboardInterrupt:
         say(f"{job} goes on. To stop it: fedpm job cancel {job} --dir {folder}")
-        raise typer.Exit(130) from None
+        raise typer.Exit(INTERRUPTED) from None
     if out is None:
         say(f"{job} is finished. Next: fedpm job fetch {job} --dir {folder}")
     else:

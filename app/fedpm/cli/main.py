@@ -3,12 +3,15 @@
 import importlib
 import io
 import logging
+import os
 import sys
 
 import click
 
 from fedpm_shared import __version__
 from fedpm_shared.errors import FedpmError
+
+INTERRUPTED = 130
 
 COMMANDS = {
     "demo": "Run both jobs on three generated sites.",
@@ -36,6 +39,14 @@ class _LazyCommands(click.Group):
         from typer.main import get_command
 
         return get_command(importlib.import_module(f"fedpm.cli.{cmd_name}").app)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            print("Interrupted.", file=sys.stderr, flush=True)
+            # An ordinary exit would wait for each simulated site's thread to finish its step.
+            os._exit(INTERRUPTED)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -1,6 +1,6 @@
 """A running job, shown on standard error."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from rich.progress import BarColumn, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
@@ -23,6 +23,14 @@ def watching() -> Iterator[Watcher]:
     columns = (SpinnerColumn(), text, BarColumn(), TimeElapsedColumn(), note)
     with Bars(*columns, console=messages, transient=True, refresh_per_second=5) as bars:
         yield _Rows(bars).show
+
+
+def missing_sites(states: Mapping[str, str]) -> list[str]:
+    return [
+        f"{site}: {state}"
+        for site, state in sorted(states.items())
+        if state not in ("working", "done")
+    ]
 
 
 def _headline(progress: Progress) -> str:
@@ -57,11 +65,7 @@ class _Lines:
         self._last = ""
 
     def show(self, progress: Progress) -> None:
-        missing = [
-            f"{site}: {state}"
-            for site, state in sorted(progress.sites.items())
-            if state not in ("working", "done")
-        ]
+        missing = missing_sites(progress.sites)
         line = "; ".join(filter(None, [_headline(progress), progress.note, *missing]))
         if line != self._last:
             self._last = line

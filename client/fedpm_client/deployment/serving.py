@@ -11,6 +11,8 @@ from cryptography import x509
 from fedpm_client.deployment.folder import SiteFolder
 from fedpm_client.link.connection import Connection
 from fedpm_client.link.loop import SiteLoop
+from fedpm_client.privacy.audit import AuditEntry, Recorder
+from fedpm_client.privacy.gate import clear_refusal
 from fedpm_client.runtime.app import client_app
 from fedpm_client.runtime.site import Site
 from fedpm_shared.deployment.files import sole_use
@@ -18,6 +20,7 @@ from fedpm_shared.deployment.routes import address
 from fedpm_shared.errors import InputError
 from fedpm_shared.results.outcome import AnyResult, Outcome, outcome_from_files
 from fedpm_shared.wire.link_pb2 import Ending
+from fedpm_shared.wire.rules import Rule
 
 logger = logging.getLogger("fedpm")
 
@@ -30,6 +33,7 @@ _MAX_FILES = 10_000
 def run_site(folder: SiteFolder, save: Saver) -> NoReturn:
     """Serve until an exception, such as KeyboardInterrupt, reaches this thread."""
     site = folder.site()
+    site.record = Announcer(site.record, folder.path).record
     with sole_use(folder.path), connect(folder) as connection:
         site.policy()
         site.source.load(())
@@ -47,6 +51,34 @@ def connect(folder: SiteFolder) -> Connection:
         fix = "Replace it by the coordinator's ca.pem."
         raise InputError(f"{folder.authority_file} is missing or damaged. {fix}") from None
     return Connection(address(settings.host, settings.port), authority, folder.identity())
+
+
+@dataclasses.dataclass
+class Announcer:
+    """Tells whoever runs the site when it joins a job, refuses one, or needs an approval."""
+
+    audit: Recorder
+    folder: Path
+    latest: str = ""
+
+    def record(self, entry: AuditEntry) -> None:
+        self.audit(entry)
+        news = self._news(entry)
+        if news != self.latest:
+            self.latest = news
+            logger.info("%s", news)
+
+    def _news(self, entry: AuditEntry) -> str:
+        refusals = {clear_refusal(rule).kind: rule for rule in Rule}
+        if (rule := refusals.get(entry.kind)) is None:
+            return f"Taking part in {entry.job}."
+        if rule is not Rule.AWAITING_APPROVAL:
+            return f"This site refuses {entry.job}, because {rule.explanation}."
+        where = f"{entry.job} --dir {self.folder}"
+        return (
+            f"{entry.job} waits for approval. Look with `fedpm client preview {where}`, then run "
+            f"`fedpm client approve {where}`."
+        )
 
 
 @dataclasses.dataclass

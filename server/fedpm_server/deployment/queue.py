@@ -134,7 +134,7 @@ class JobQueue:
         except Exception as error:
             logger.exception("%s met an unexpected error.", entry.id)
             name = type(error).__name__
-            self._fail(entry.id, f"The coordinator met a {name}; its output says more.")
+            self._fail(entry.id, f"The coordinator met an error ({name}). See its output.")
 
     def _fail(self, job: str, reason: str) -> None:
         with self._changed:

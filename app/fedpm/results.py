@@ -7,8 +7,14 @@ from typing import TYPE_CHECKING, Generic, cast
 
 from fedpm_shared.results.discovery import DiscoverResult
 from fedpm_shared.results.folder import read_folder, write_folder
-from fedpm_shared.results.outcome import AnyResult, Outcome, Result_co, outcome_from_files
-from fedpm_shared.results.training import TrainResult
+from fedpm_shared.results.outcome import (
+    RESULT_FILE,
+    AnyResult,
+    Outcome,
+    Result_co,
+    outcome_from_files,
+)
+from fedpm_shared.results.training import MODEL_FILE, TrainResult
 
 if TYPE_CHECKING:
     import polars as pl
@@ -74,8 +80,12 @@ class Training(_Finished[TrainResult]):
         return f"<Training: {len(self.result.participants)} sites>"
 
 
-def load(folder: str | PathLike[str]) -> Discovery | Training:
-    """Open the folder of a finished job."""
+def load(folder: str | PathLike[str]) -> "Discovery | Training | Predictor":
+    """Open the folder of a finished job, or of `personalize`."""
+    if Path(folder, MODEL_FILE).is_file() and not Path(folder, RESULT_FILE).exists():
+        from fedpm.prediction.predictor import Predictor
+
+        return Predictor.load(folder)
     outcome = outcome_from_files(read_folder(Path(folder)))
     if outcome.result.kind == "discover":
         return Discovery(cast(Outcome[DiscoverResult], outcome))

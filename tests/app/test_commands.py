@@ -1,6 +1,8 @@
 import json
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -63,6 +65,21 @@ def test_a_trained_predictor_survives_saving(logs, tmp_path):
     assert stored["participants"] == ["site-1", "site-2", "site-3"]
     assert fedpm.load(tmp_path / "out").predict(logs[1]).equals(trained.predict(logs[1]))
 
+    own = trained.predictor.personalize(logs[1], epochs=1)
+    own.save(tmp_path / "own")
+    assert fedpm.load(tmp_path / "own").predict(logs[1]).equals(own.predictor.predict(logs[1]))
+
+
+def test_logs_may_come_from_a_glob(logs):
+    found = fedpm.discover(logs[0].parent.glob("*.csv"), max_size=30, progress=False)
+    assert found.result.participants == [log.stem for log in logs]
+
+
+@pytest.mark.parametrize("names", [["", "a"], [1, "1"]])
+def test_no_site_is_lost_to_its_name(logs, names):
+    with pytest.raises(fedpm.InputError, match="empty or repeated"):
+        fedpm.discover(dict.fromkeys(names, logs[0]))
+
 
 def test_logs_with_one_file_name_are_different_sites(logs):
     found = fedpm.discover([logs[0], logs[0]], population=4, generations=1, progress=False)
@@ -96,6 +113,25 @@ def test_a_folder_with_other_files_is_refused_before_any_work(cli, tmp_path):
     (tmp_path / "thesis.tex").write_text("mine")
     done = cli("simulate", "train", "missing.csv", "--out", tmp_path, status=2)
     assert "thesis.tex" in done.stderr
+
+
+def test_ctrl_c_does_not_wait_for_the_sites(logs, tmp_path):
+    endless = ["--method", "fedgaspd", "--generations", "100000", "--out", tmp_path / "out"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "fedpm", "simulate", "discover", logs[0], *endless],
+        stderr=subprocess.PIPE,
+        text=True,
+        # Under a shell's `&`, the tests run with SIGINT ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as job:
+        try:
+            next(line for line in job.stderr if line.startswith("Discovering"))
+            time.sleep(1)
+            job.send_signal(signal.SIGINT)
+            assert job.wait(30) == 130
+        finally:
+            job.kill()
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_filter_that_matches_nothing_is_named(logs, caplog):

@@ -1,7 +1,7 @@
 """From what a user passes as logs, to one named log for each site."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -24,20 +24,24 @@ def read_sites(
         raise InputError("Give at least one log.")
     if split is not None and len(named) > 1:
         raise InputError("--split deals out the cases of one log. Give one log, or drop --split.")
-    if not 1 <= (len(named) if split is None else split) <= MAX_SITES:
+    if (len(named) if split is None else split) not in range(1, MAX_SITES + 1):
         raise InputError(f"A simulation has 1 to {MAX_SITES} sites. Change --split or the logs.")
     sites = {name: read_log(log, options, settings.attributes()) for name, log in named.items()}
     if split is None:
         return sites
     (whole,) = sites.values()
-    return dict(zip(_numbered(split), whole.split(split, settings.seed), strict=True))
+    parts = whole.split(int(split), settings.seed)
+    return dict(zip(_numbered(len(parts)), parts, strict=True))
 
 
 def _name(logs: object) -> dict[str, object]:
     if isinstance(logs, Mapping):
-        return {str(name): log for name, log in logs.items()}
-    # A pm4py log is a sequence too, so only these two count as a list of logs.
-    listed: Sequence[object] = logs if isinstance(logs, list | tuple) else [logs]
+        named = {str(name): log for name, log in logs.items()}
+        if len(named) < len(logs) or "" in named:
+            raise InputError("A site's name is empty or repeated. Give each a name of its own.")
+        return named
+    # A pm4py log is a sequence too, so only these count as several logs.
+    listed: Sequence[object] = list(logs) if isinstance(logs, list | tuple | Iterator) else [logs]
     names = [
         _stem(Path(log)) if isinstance(log, str | PathLike) else numbered
         for log, numbered in zip(listed, _numbered(len(listed)), strict=True)

@@ -233,6 +233,12 @@ def test_a_row_with_no_time_stays_behind_the_one_before_it():
     assert traces_of(frame_of([*rows, ("k", "b", START)])) == [["first", "b", "c", "d"], ["x"]]
 
 
+@pytest.mark.parametrize("rounded", ["4.50001E+11", "4,5E+17"])
+def test_ids_that_a_spreadsheet_rounded_are_refused(save, rounded):
+    with pytest.raises(InputError, match="row 3: a spreadsheet has rounded"):
+        read(save(f"case;activity\n1E+11;a\n{rounded};a\n{rounded};b\n"))
+
+
 def test_columns_can_be_named_joined_or_left_out(save):
     path = save("Order,Line,Step,Wann,Who\n1,1,b,2024-03-14,x\n1,1,a,2024-03-13,y\n1,2,c,,z\n")
     options = {"case": "order+line", "activity": "STEP"}

@@ -20,6 +20,8 @@ from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
 
 MAX_ACTIVITIES = 50_000
+# How a spreadsheet saves a number of twelve digits or more.
+_ROUNDED_ID = r"^[1-9][.,][0-9]{1,5}E\+(?:1[1-9]|[2-9][0-9])$"
 
 
 class LogBuilder:
@@ -97,9 +99,17 @@ class LogBuilder:
         if case_column != "case":
             repeated = len(firsts) - events["case"].gather(firsts).n_unique()
             self.note(repeated, "trace", "with the id of an earlier one: kept as separate cases")
+        case_ids = events["case"].gather(firsts).cast(pl.String)
+        if case_column == "case" and (rounded := case_ids.str.contains(_ROUNDED_ID)).any():
+            first = rounded.arg_true()[0]
+            raise InputError(
+                f"{self.source}, {_place(events, int(firsts[first]))}: a spreadsheet has rounded "
+                f"the case id to {quoted(case_ids[first])}, so different cases may share it. "
+                "Export the log again, with the ids as text."
+            )
         codes, kinds = self._kinds(events, renaming)
         log = EventLog(
-            case_ids=events["case"].gather(firsts).cast(pl.String),
+            case_ids=case_ids,
             offsets=np.concatenate(([0], np.cumsum(np.bincount(cases)))),
             activities=tuple(kind.name for kind in kinds),
             codes=codes,

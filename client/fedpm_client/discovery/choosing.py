@@ -9,6 +9,7 @@ from fedpm_client.discovery.gaspd import gaspd
 from fedpm_shared.discovery.fitting import Fitted, fit
 from fedpm_shared.discovery.kernel import Flags
 from fedpm_shared.discovery.pareto import pareto_front, select_dffa
+from fedpm_shared.discovery.pruning import Pruning
 from fedpm_shared.discovery.refining import Search, falling_prices, grow
 from fedpm_shared.discovery.traces import Traces
 from fedpm_shared.settings.discovery import DiscoverSettings
@@ -43,8 +44,10 @@ class SiteSearch:
         if not len(shaping := shaping.known()):
             return None
         refined = self._refine(shaping.sample(_SEARCHED_EVENTS, self.random))
-        extended = Search(variants, self.settings.release_size, self.min_cases, refined).model()
-        return self._best_on(variants, [refined, extended])
+        limit = self.settings.release_size
+        extended = Search(variants, limit, self.min_cases, refined).model()
+        fitting = Pruning(extended).at_sizes([limit]) if extended.size > limit else [extended]
+        return self._best_on(variants, [refined, *fitting])
 
     def _refine(self, traces: Traces) -> Fitted | None:
         """Find the outline on a few cases, by refining one state and GASPD's best model. Then add

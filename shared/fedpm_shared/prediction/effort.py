@@ -1,6 +1,6 @@
 """How much work a round takes, where the settings leave that open.
 
-It grows more slowly than the logs: a small log needs several passes in small
+It grows more slowly than the logs: a tiny log needs several passes in small
 batches to give enough steps, and a large one repeats itself.
 """
 
@@ -10,7 +10,7 @@ from fedpm_shared.results.training import Effort
 from fedpm_shared.settings.training import MOST_CHOSEN_EPOCHS, PRIVATE_EPOCHS, TrainSettings
 
 _USUAL_EPOCHS = 1.4
-_FEWEST_TARGETS = 3_000
+_FEWEST_TARGETS = 300
 _TARGETS_FOR_ONE_EPOCH = 30_000
 _SMALLEST_BATCH, _LARGEST_BATCH = 32, 512
 

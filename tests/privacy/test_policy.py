@@ -79,16 +79,21 @@ def test_an_activity_never_to_be_named_is_not(lifecycle):
     assert not any("HIV" in name for name in names)
 
 
-def test_a_sum_over_fewer_sites_than_the_policy_allows_is_refused():
+def test_a_job_with_too_few_sites_for_the_policy_ends_before_anything_is_released():
     rig = adding_rig("ab")
-    federation = rig.federation(TrainSettings(), min_sites=1)
-    with pytest.raises(JobError, match="min_sites_train"):
-        total_of(federation)
-    assert not rig.sent("a", "mask")
-    assert total_of(adding_rig("ab", min_sites_train=2).federation(TrainSettings()))[0] == [
-        "a",
-        "b",
-    ]
+    with pytest.raises(JobError, match=r"a, b: .*min_sites_train"):
+        rig.federation(TrainSettings(), min_sites=1)
+    assert [exchange.request.step for exchange in rig.sent("a")] == ["join"]
+    assert adding_rig("ab", min_sites_train=2).federation(TrainSettings()).members == ["a", "b"]
+
+
+def test_a_site_itself_refuses_a_sum_over_fewer_sites_than_its_policy_allows():
+    rig = adding_rig("abc")
+    total_of(rig.federation(TrainSettings()))
+    request = rig.sent("a", "advertise")[0].request
+    request.step = "2/sum"
+    request.sum.advertise.sites.remove("c")
+    assert rig.ask("a", request).refusal == Rule.MIN_SITES
 
 
 @pytest.mark.parametrize("how", [None, Sum(plain=Cohort(sites="abc"), layout=LAYOUT)])

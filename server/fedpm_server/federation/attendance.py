@@ -1,5 +1,6 @@
 """Who is in a job, and what each site has taken part in."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from pydantic import BaseModel
@@ -50,7 +51,10 @@ class Attendance(BaseModel):
 
 def too_few_sites(needed: int, present: int, why: Mapping[str, str]) -> JobError:
     """The error of a job that cannot go on, with each missing site's reason."""
-    reasons = "".join(f" {name}: {reason}." for name, reason in sorted(why.items()))
+    names = defaultdict(list)
+    for name, reason in sorted(why.items()):
+        names[reason].append(name)
+    reasons = "".join(f" {', '.join(alike)}: {reason}." for reason, alike in names.items())
     message = f"The job needs {needed} {'site' if needed == 1 else 'sites'}, and has {present}."
     if Rule.MIN_CASES.explanation in why.values():
         return TooLittleDataError(

@@ -48,7 +48,10 @@ class Courier:
         asked = {nodes[name]: name for name in requests if name in nodes}
         for name in requests:
             self.why[name] = _SILENT if name in nodes else NOT_CONNECTED
-            self._states[name] = "working" if name in nodes else "away"
+            if name not in nodes:
+                self._states[name] = "away"
+            elif self._states.get(name) != "awaiting approval":
+                self._states[name] = "working"
         self.report()
 
         messages = [self._address(node, name, requests[name]) for node, name in asked.items()]

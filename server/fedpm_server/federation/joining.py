@@ -6,6 +6,7 @@ from google.protobuf.any_pb2 import Any
 
 from fedpm_server.federation.attendance import too_few_sites
 from fedpm_server.federation.courier import Courier
+from fedpm_server.federation.quorum import willing
 from fedpm_shared.progress import Progress
 from fedpm_shared.wire.envelope import pack, unpack
 from fedpm_shared.wire.federation_pb2 import Introduction, Join, Request
@@ -38,6 +39,10 @@ def gather_introductions(courier: Courier) -> dict[str, Introduction]:
 
     for site in pending:
         courier.dismiss(site, courier.why[site])
+    # Membership only shrinks, so a site that needs more must not release anything.
+    for site in joined.keys() - willing({name: one.min_sites for name, one in joined.items()}):
+        courier.dismiss(site, Rule.MIN_SITES.explanation)
+        del joined[site]
     if len(joined) < courier.job.min_sites:
         why = {name: site.left for name, site in attendance.sites.items() if site.left}
         raise too_few_sites(courier.job.min_sites, len(joined), why)

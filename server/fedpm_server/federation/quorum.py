@@ -1,7 +1,7 @@
 """Going on with enough sites: below that, wait and try again, then fail clearly."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import TypeVar
 
 from fedpm_server.federation.attendance import too_few_sites
@@ -55,3 +55,11 @@ def gather(
         if len(answers) >= needed:
             return dict(sorted(answers.items()))
         patience.wait(answers)
+
+
+def willing(min_sites: Mapping[str, int]) -> list[str]:
+    """The most of these sites whose policies all accept a sum over just them."""
+    sites = sorted(min_sites, key=min_sites.__getitem__)
+    while sites and min_sites[sites[-1]] > len(sites):
+        sites.pop()
+    return sorted(sites)

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from google.protobuf.any_pb2 import Any
 
 from fedpm_server.federation.courier import Courier, Reader, T
-from fedpm_server.federation.quorum import Patience, gather
+from fedpm_server.federation.quorum import Patience, gather, willing
 from fedpm_shared.masking import shamir
 from fedpm_shared.masking.identity import verify_advert
 from fedpm_shared.masking.masks import add_pairwise_masks, keystream
@@ -126,11 +126,9 @@ class Summation:
         return {site: answers[site] for site in self._willing(answers)}
 
     def _willing(self, sites: Collection[str]) -> list[str]:
-        """The most of these sites whose policies all accept a sum over just them."""
-        willing = sorted(sites, key=self.min_sites.__getitem__)
-        while willing and self.min_sites[willing[-1]] > len(willing):
-            self.courier.why[willing.pop()] = Rule.MIN_SITES.explanation
-        return sorted(willing)
+        accepting = willing({site: self.min_sites[site] for site in sites})
+        self.courier.why |= dict.fromkeys(set(sites) - set(accepting), Rule.MIN_SITES.explanation)
+        return accepting
 
     def _unmask(self, masked: Collected) -> Collected:
         holders, survivors = sorted(masked.adverts.of), list(masked.survivors)

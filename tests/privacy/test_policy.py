@@ -131,7 +131,7 @@ def test_the_gate_stops_what_a_task_should_have_held_back():
             return Disclosure(Cohort(sites=["rare"]), support=4)
 
     rig = Rig()
-    rig.add("a", task=Careless)
+    rig.add("a", task=Careless, min_sites_discover=1)
     with pytest.raises(JobError, match="min_cases"):
         rig.federation().ask("leak", QUESTION, lambda *_: None)
     assert all(b"rare" not in exchange.data for exchange in rig.exchanges)

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 import polars as pl
-from fedpm_client.logs.reading import read_log
 
 from fedpm_client.discovery.conformance import Conformance, check_conformance
 from fedpm_client.logs.preparing import prepare
+from fedpm_client.logs.reading import read_log
 from fedpm_shared.discovery.formats import as_written
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.preparation import Preparation

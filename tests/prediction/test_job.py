@@ -203,7 +203,7 @@ def test_a_site_keeps_its_exact_scores_and_sends_rounded_ones():
 
 def test_a_log_without_timestamps_trains_the_first_head_only():
     frame = tickets().drop("timestamp")
-    trained = train(frame, holdout="time", rounds=8)
+    trained = train(frame, holdout="time", rounds=20)
     assert trained.result.metrics.federated.accuracy > 0.8
     assert trained.result.metrics.federated.next_time_mae_days is None
     assert trained.predict(frame, every_prefix=True)["remaining_time_seconds"].is_null().all()

@@ -17,6 +17,6 @@ def run() -> list[Table]:
     pairs = [(cpu(masked=False), cpu(masked=True)) for _ in range(REPEATS)]
     plain, masked = map(min, zip(*pairs, strict=True))
     method = f"""CPU seconds of the default training job on BPI 2012 with 3 sites, reading aside.
-The least of {REPEATS} runs each, taken in turns."""
+The least of {REPEATS} runs each, taken in turns. Runs differ by a few percent."""
     row = f"{plain:.1f}", f"{masked:.1f}", f"{masked / plain - 1:.1%}"
     return [Table("The cost of masking", method, ("Unmasked", "Masked", "Added"), [row])]

@@ -51,9 +51,8 @@ class ProcessModel:
         path = Path(path)
         if path.is_dir():
             outcome = _discovery_in(path)
-            selected = outcome.result.selected
-            scored = next(model for model in outcome.result.models if model.file == selected)
-            return replace(cls._of(outcome, scored), source=path / selected)
+            scored = outcome.result.selected_model
+            return replace(cls._of(outcome, scored), source=path / scored.file)
         dffa, counted = _read(path)
         folder = path.resolve().parent.parent
         if counted and path.resolve().parent.name == "models" and (folder / RESULT_FILE).is_file():

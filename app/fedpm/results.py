@@ -55,7 +55,7 @@ class Discovery(_Finished[DiscoverResult]):
     @property
     def selected(self) -> "ProcessModel":
         """The model that best balances size and fit."""
-        return self.models[[model.file for model in self.result.models].index(self.result.selected)]
+        return self.models[self.result.models.index(self.result.selected_model)]
 
     def __repr__(self) -> str:
         return f"<Discovery: {len(self.result.models)} models, selected {self.selected!r}>"

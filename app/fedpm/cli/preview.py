@@ -33,7 +33,7 @@ def preview(
         str | None,
         typer.Argument(
             help="A waiting job, or discover or train for a default one. By default the job that "
-            "came last if any waits, else discover."
+            "waits, else discover."
         ),
     ] = None,
 ) -> None:
@@ -65,7 +65,7 @@ def _choose(site: "Site", job: str | None) -> tuple[str, AnySettings]:
     from fedpm_client.privacy.approval import Approvals
 
     waiting = Approvals(site.store).waiting()
-    job = job or next(reversed(waiting), "discover")
+    job = job or next(iter(waiting), "discover")
     if job in waiting:
         return f"Job {job}", waiting[job]
     if job not in ("discover", "train"):

@@ -6,6 +6,7 @@ from pathlib import Path
 from fedpm.cli.console import show, show_table
 from fedpm.maps.wording import days
 from fedpm.report.verdict import verdict_of
+from fedpm_client.logs.names import counted
 from fedpm_shared.results.discovery import DiscoverResult
 from fedpm_shared.results.outcome import AnyResult, Outcome
 from fedpm_shared.results.training import Scores, TrainResult
@@ -28,8 +29,8 @@ def show_summary(outcome: Outcome[AnyResult], folder: Path) -> None:
 
 
 def _show_discovery(result: DiscoverResult) -> None:
-    selected = next(model for model in result.models if model.file == result.selected)
-    show(f"Found {_count(len(result.models), 'process model')} with {_whom(result)}.")
+    selected = result.selected_model
+    show(f"Found {counted(len(result.models), 'process model')} with {_whom(result)}.")
     scores = {"Selected": selected, "Directly-follows graph": result.directly_follows}
     if result.models[-1] is not selected:
         scores["Most detailed"] = result.models[-1]
@@ -43,7 +44,7 @@ def _show_discovery(result: DiscoverResult) -> None:
 
 
 def _show_training(result: TrainResult) -> None:
-    show(f"Trained a predictor in {_count(len(result.rounds), 'round')} with {_whom(result)}.")
+    show(f"Trained a predictor in {counted(len(result.rounds), 'round')} with {_whom(result)}.")
     metrics = result.metrics
     scores = {
         "Federated": metrics.federated,
@@ -68,11 +69,7 @@ def _figures(scores: Scores) -> tuple[str, ...]:
 
 
 def _whom(result: AnyResult) -> str:
-    sites = _count(len(result.participants), "site")
+    sites = counted(len(result.participants), "site")
     cases = [site.cases for site in result.sites if site.cases is not None]
     known = len(cases) == len(result.participants)
-    return f"{sites} and {_count(sum(cases), 'case')}" if known else sites
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{sites} and {counted(sum(cases), 'case')}" if known else sites

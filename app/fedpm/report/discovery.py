@@ -94,7 +94,7 @@ def _packed(process_map: ProcessMap, index: dict[str, int]) -> dict[str, object]
 
 
 def _front_chart(result: DiscoverResult, front: list[ScoredModel]) -> Chart:
-    selected = next(model for model in front if model.file == result.selected)
+    selected = result.selected_model
     series = [
         Series("Shown", "marker", [(selected.size, selected.relevance)]),
         Series("Models", "main", [(model.size, model.relevance) for model in front]),

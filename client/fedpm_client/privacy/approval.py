@@ -26,7 +26,7 @@ class Approvals:
             raise RefusalError(Rule.DECLINED)
 
     def waiting(self) -> dict[str, AnySettings]:
-        """The undecided jobs, oldest first."""
+        """The job that waits, if there is one."""
         return {job: settings_from_json(settings) for job, settings in self._waiting.items()}
 
     def decide(self, job: str, *, approve: bool) -> None:

@@ -2,14 +2,13 @@
 
 import json
 import textwrap
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from fedpm_shared.errors import InputError
+from fedpm_shared.deployment.files import read_toml
 from fedpm_shared.masking.identity import fingerprint
 from fedpm_shared.settings.job import DEFAULT_MIN_CASES, MAX_VOCABULARY, JobSettings
 from fedpm_shared.settings.kinds import AnySettings
@@ -85,13 +84,7 @@ class Policy(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        try:
-            return cls.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
-        except ValidationError as error:
-            faults = [f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors()]
-            raise InputError(f"Correct the policy in {path}. {'. '.join(faults)}.") from None
-        except (OSError, ValueError) as error:
-            raise InputError(f"Cannot read the policy in {path}: {error}.") from None
+        return read_toml(path, cls, "Correct the policy.")
 
     def to_toml(self) -> str:
         """The policy as a file, with each rule explained."""

@@ -49,6 +49,10 @@ class DiscoverResult(JobRecord):
     site_fits: dict[str, SiteFit] = {}
     waits: list[Wait] = []
 
+    @property
+    def selected_model(self) -> ScoredModel:
+        return next(model for model in self.models if model.file == self.selected)
+
     def for_site(self, name: str) -> Self:
         own = {site: fit for site, fit in self.site_fits.items() if site == name}
         return super().for_site(name).model_copy(update={"site_fits": own})

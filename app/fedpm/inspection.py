@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from fedpm.maps.wording import duration, percent, printable
+from fedpm.wording import duration, percent, printable
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.names import counted, listed
 from fedpm_client.logs.preparing import stages

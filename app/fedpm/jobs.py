@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import cast
 
-from fedpm.cli.progress import watching
+from fedpm.progress import watching
 from fedpm.results import Discovery, Training, save_outcome
 from fedpm.simulation.filters import check_cases_are_left, warn_of_stray_names
 from fedpm.simulation.sites import read_sites

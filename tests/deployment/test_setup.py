@@ -21,7 +21,7 @@ from fedpm_shared.deployment.files import read_key, sole_use
 from fedpm_shared.deployment.invite import Invite
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
-from fedpm_shared.wire.envelope import PROTOCOL
+from fedpm_shared.wire.packing import PROTOCOL
 from tests.deployment.processes import free_ports, new_coordinator, new_invite
 
 PLAIN = ReadOptions()

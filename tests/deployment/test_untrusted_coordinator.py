@@ -19,9 +19,10 @@ from fedpm_server.link import gate
 from fedpm_shared.flower import Message, MessageType
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.reading import ReadOptions
-from fedpm_shared.wire.envelope import PROTOCOL, pack, unwrap, wrap
+from fedpm_shared.wire.envelope import unwrap, wrap
 from fedpm_shared.wire.federation_pb2 import Join, Reply, Request
 from fedpm_shared.wire.link_pb2 import Ending
+from fedpm_shared.wire.packing import PROTOCOL, pack
 from tests.deployment.processes import eventually, new_invite
 
 SETTINGS = DiscoverSettings(population=4, generations=1, max_size=40)

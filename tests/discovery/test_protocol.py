@@ -14,7 +14,7 @@ from fedpm_shared.discovery.formats import dffa_from_message, dffa_to_message, f
 from fedpm_shared.errors import TooLittleDataError
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.wire.discovery_pb2 import Fit, Release, ScoreModels, ScoreSelected
-from fedpm_shared.wire.envelope import pack, unpack
+from fedpm_shared.wire.packing import pack, unpack
 from fedpm_shared.wire.rules import Rule
 from tests.discovery.examples import automaton, log_of, spelled
 from tests.federation.rig import Rig, frame_of

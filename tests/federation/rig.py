@@ -24,8 +24,9 @@ from fedpm_shared.masking.identity import new_identity
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.job import Membership
 from fedpm_shared.store import Store
-from fedpm_shared.wire.envelope import pack, unwrap, wrap
+from fedpm_shared.wire.envelope import unwrap, wrap
 from fedpm_shared.wire.federation_pb2 import Cohort, Part, Reply, Request
+from fedpm_shared.wire.packing import pack
 
 PHASES = ["advertise", "share", "mask", "unmask"]
 LAYOUT = [Part(bits=64, length=3), Part(bits=8, length=5)]

@@ -8,8 +8,8 @@ from fedpm_shared.masking.masks import add_pairwise_masks, public_key
 from fedpm_shared.masking.ring import RingVector
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.store import Store
-from fedpm_shared.wire.envelope import pack, unpack
 from fedpm_shared.wire.federation_pb2 import Advert, OpenShares, Request, SealedShares, Vector
+from fedpm_shared.wire.packing import pack, unpack
 from fedpm_shared.wire.rules import Rule
 from tests.federation.rig import LAYOUT, PHASES, Adding, adding_rig, numbers_of, sum_of, total_of
 

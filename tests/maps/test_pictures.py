@@ -9,8 +9,8 @@ from fedpm.maps.dot import to_dot
 from fedpm.maps.layout import LayoutError, lay_out
 from fedpm.maps.pictures import to_svg
 from fedpm.maps.process_map import map_of
-from fedpm.maps.wording import duration
 from fedpm.process_model import ProcessModel
+from fedpm.wording import duration
 from tests.maps.samples import AWKWARD, ORDERS, automaton, discovery
 
 

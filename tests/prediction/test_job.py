@@ -9,8 +9,8 @@ from fedpm_client.prediction.holdout import divide
 from fedpm_client.prediction.training import Trainer
 from fedpm_shared.errors import InputError, JobError
 from fedpm_shared.results.training import MODEL_FILE
-from fedpm_shared.wire.envelope import pack, unpack
 from fedpm_shared.wire.federation_pb2 import Vector
+from fedpm_shared.wire.packing import pack, unpack
 from fedpm_shared.wire.prediction_pb2 import AssessModel, TrainRound
 from tests.federation.rig import frame_of
 from tests.prediction.samples import USUAL, log_of, rig_of, settings, three_sites, tickets, train

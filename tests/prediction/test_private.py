@@ -21,7 +21,7 @@ from fedpm_shared.prediction.architecture import FEATURES, Architecture
 from fedpm_shared.prediction.network import Outputs
 from fedpm_shared.settings.kinds import settings_from_json
 from fedpm_shared.store import Store
-from fedpm_shared.wire.envelope import pack
+from fedpm_shared.wire.packing import pack
 from fedpm_shared.wire.prediction_pb2 import CountTargets, ReportScores, ScoreRound
 from fedpm_shared.wire.rules import RefusalError
 from tests.prediction.samples import (

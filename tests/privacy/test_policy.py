@@ -12,8 +12,8 @@ from fedpm_shared.masking.identity import fingerprint, public_identity
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.store import Store
-from fedpm_shared.wire.envelope import PROTOCOL, pack, unpack
 from fedpm_shared.wire.federation_pb2 import Cohort, Introduction, Join, Request, Sum
+from fedpm_shared.wire.packing import PROTOCOL, pack, unpack
 from fedpm_shared.wire.rules import Rule
 from tests.federation.rig import LAYOUT, QUESTION, Adding, Rig, adding_rig, frame_of, total_of
 

@@ -19,8 +19,8 @@ from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.wire.discovery_pb2 import Release
-from fedpm_shared.wire.envelope import unpack
 from fedpm_shared.wire.federation_pb2 import Introduction, Vector
+from fedpm_shared.wire.packing import unpack
 from tests.federation.rig import Rig, frame_of
 
 MARK = "zq7marked"

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fedpm.cli.console import say, show
 from fedpm.cli.options import new_app, with_settings
 from fedpm.cli.preview import preview
 from fedpm.cli.service import until_stopped
+from fedpm.console import say, show
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from fedpm.cli.console import show
 from fedpm.cli.options import new_app
 from fedpm.cli.simulate import run_and_show
+from fedpm.console import show
 from fedpm_shared.results.folder import check_writable, write_folder
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.reading import ReadOptions

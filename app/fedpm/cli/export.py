@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from fedpm.cli.console import say
 from fedpm.cli.options import new_app
+from fedpm.console import say
 
 app = new_app()
 

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from fedpm.cli.console import show
 from fedpm.cli.options import new_app, with_settings
+from fedpm.console import show
 from fedpm_shared.settings.inspection import InspectSettings
 from fedpm_shared.settings.reading import ReadOptions
 

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from fedpm.cli.console import say, show, show_table
 from fedpm.cli.main import INTERRUPTED
 from fedpm.cli.options import new_app, with_settings
-from fedpm.cli.progress import missing_sites, watching
+from fedpm.console import say, show, show_table
+from fedpm.progress import missing_sites, watching
 from fedpm_server.operator.client import Operator
 from fedpm_shared.errors import InputError
 from fedpm_shared.results.folder import check_writable

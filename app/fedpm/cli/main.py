@@ -64,7 +64,7 @@ class Messages(logging.Handler):
     """Shows log records on standard error, where a terminal cannot mistake them for commands."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        from fedpm.cli.console import say
+        from fedpm.console import say
 
         say(self.format(record))
 
@@ -76,7 +76,7 @@ def main() -> None:
     try:
         fedpm(prog_name="fedpm")
     except (FedpmError, OSError) as error:
-        from fedpm.cli.console import say
+        from fedpm.console import say
 
         say(f"Error: {error}")
         sys.exit(error.exit_code if isinstance(error, FedpmError) else 2)

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from fedpm.cli.console import say, show
 from fedpm.cli.options import new_app, with_settings
 from fedpm.cli.predict import Folder
+from fedpm.console import say, show
 from fedpm_shared.results.folder import check_writable
 from fedpm_shared.settings.personalizing import PersonalizeSettings
 from fedpm_shared.settings.preparation import Preparation

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from fedpm.cli.console import say
 from fedpm.cli.options import new_app, with_settings
+from fedpm.console import say
 from fedpm_shared.settings.preparation import Preparation
 from fedpm_shared.settings.reading import ReadOptions
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fedpm.cli.console import show, show_table
-from fedpm.maps.wording import duration
+from fedpm.console import show, show_table
+from fedpm.wording import duration
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.kinds import AnySettings

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fedpm.cli.console import say, show, show_table
 from fedpm.cli.export import Model
 from fedpm.cli.options import new_app, with_settings
+from fedpm.console import say, show, show_table
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.scoring import ScoreSettings
 

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from fedpm.cli.console import say, show_table
 from fedpm.cli.options import new_app, with_settings
 from fedpm.cli.service import until_stopped
+from fedpm.console import say, show_table
 from fedpm_server.deployment.folder import ServerFolder
 from fedpm_server.deployment.registry import Registry
 from fedpm_server.deployment.settings import ServerSettings

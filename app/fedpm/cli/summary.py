@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from fedpm.cli.console import show, show_table
-from fedpm.maps.wording import days
+from fedpm.console import show, show_table
 from fedpm.report.verdict import verdict_of
+from fedpm.wording import days
 from fedpm_client.logs.names import counted
 from fedpm_shared.results.discovery import DiscoverResult
 from fedpm_shared.results.outcome import AnyResult, Outcome

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fedpm.maps.wording import printable
+from fedpm.wording import printable
 from fedpm_shared.discovery.dffa import Dffa
 from fedpm_shared.discovery.views import follow_counts
 

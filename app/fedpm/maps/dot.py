@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from fedpm.maps.direction import upward_arcs
 from fedpm.maps.process_map import END, ProcessMap
-from fedpm.maps.wording import count, duration, printable
+from fedpm.wording import count, duration, printable
 
 View = Literal["frequency", "time"]
 

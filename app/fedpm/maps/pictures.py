@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 from fedpm.maps.dot import View, to_dot
 from fedpm.maps.layout import EXPORT_SECONDS, lay_out
 from fedpm.maps.process_map import ProcessMap
-from fedpm.maps.wording import printable
+from fedpm.wording import printable
 
 
 def to_svg(

@@ -10,10 +10,10 @@ from fedpm.maps.dot import LOOK, label
 from fedpm.maps.layout import LayoutError
 from fedpm.maps.pictures import to_svg
 from fedpm.maps.process_map import ProcessMap
-from fedpm.maps.wording import printable
 from fedpm.process_model import ProcessModel
 from fedpm.report.charts import Axis, Chart, Series
 from fedpm.report.page import ASSETS, REPORT_FILE, page
+from fedpm.wording import printable
 from fedpm_shared.discovery.views import likeliest_traces
 from fedpm_shared.results.discovery import DiscoverResult, ScoredModel
 from fedpm_shared.results.outcome import Outcome

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fedpm.maps import wording
+from fedpm import wording
 from fedpm.report.charts import Chart
 from fedpm_shared.results.outcome import AnyResult
 from fedpm_shared.settings.base import option

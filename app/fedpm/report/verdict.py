@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fedpm.maps.wording import days, percent
+from fedpm.wording import days, percent
 from fedpm_shared.results.training import Scores, TrainResult
 
 # Smaller differences come and go with the seed.

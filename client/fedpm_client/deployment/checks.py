@@ -14,8 +14,8 @@ from fedpm_shared import __version__
 from fedpm_shared.errors import InputError
 from fedpm_shared.masking.identity import fingerprint, public_identity
 from fedpm_shared.settings.preparation import Preparation
-from fedpm_shared.wire.envelope import PROTOCOL
 from fedpm_shared.wire.link_pb2 import Greeting
+from fedpm_shared.wire.packing import PROTOCOL
 
 _OF_THE_LINK = ("address", "certificate", "version", "clock", "enrolment")
 

@@ -23,7 +23,7 @@ from fedpm_shared.wire.discovery_pb2 import (
     ScoreModels,
     ScoreSelected,
 )
-from fedpm_shared.wire.envelope import ProtoT, unpack
+from fedpm_shared.wire.packing import ProtoT, unpack
 from fedpm_shared.wire.rules import RefusalError, Rule
 
 

@@ -28,8 +28,8 @@ from fedpm_client.link.failures import LinkError, explain
 from fedpm_shared.deployment.routes import ENDING, ENROL, GREET, MAX_BODY_BYTES, POLL_SECONDS
 from fedpm_shared.flower import Message
 from fedpm_shared.masking.identity import Identity
-from fedpm_shared.wire.envelope import ProtoT
 from fedpm_shared.wire.link_pb2 import Ending, EndingQuery, Enrolment, Greeting
+from fedpm_shared.wire.packing import ProtoT
 
 # httpx closes a connection that has been idle for five seconds.
 HEARTBEAT_SECONDS = 4

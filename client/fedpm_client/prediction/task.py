@@ -18,7 +18,7 @@ from fedpm_shared.errors import InputError
 from fedpm_shared.prediction.architecture import Architecture, Weights
 from fedpm_shared.prediction.compression import UpdateCode, digest_of
 from fedpm_shared.settings.training import TrainSettings
-from fedpm_shared.wire.envelope import unpack
+from fedpm_shared.wire.packing import unpack
 from fedpm_shared.wire.prediction_pb2 import (
     AssessModel,
     CountTargets,

@@ -10,8 +10,8 @@ from fedpm_client.privacy.audit import AuditEntry, Recorder
 from fedpm_client.privacy.masking import MaskedSum
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_shared.masking.ring import RingVector, allowance
-from fedpm_shared.wire.envelope import PROTOCOL, pack
 from fedpm_shared.wire.federation_pb2 import Reply, Request, Vector
+from fedpm_shared.wire.packing import PROTOCOL, pack
 from fedpm_shared.wire.rules import RefusalError, Rule
 
 

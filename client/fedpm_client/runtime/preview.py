@@ -11,8 +11,8 @@ from fedpm_client.runtime.site import Site, raise_fault
 from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.store import Store
 from fedpm_shared.wire.discovery_pb2 import Discover, Release
-from fedpm_shared.wire.envelope import PROTOCOL, ProtoT, pack, unpack
 from fedpm_shared.wire.federation_pb2 import Agreement, Introduction, Join, Member, Reply, Request
+from fedpm_shared.wire.packing import PROTOCOL, ProtoT, pack, unpack
 from fedpm_shared.wire.rules import RefusalError, Rule
 
 _JOB = "preview"

@@ -24,8 +24,8 @@ from fedpm_shared.errors import InputError
 from fedpm_shared.masking.identity import Identity, public_identity
 from fedpm_shared.settings.kinds import AnySettings, settings_from_json
 from fedpm_shared.store import Store
-from fedpm_shared.wire.envelope import PROTOCOL, decode
 from fedpm_shared.wire.federation_pb2 import Introduction, Join, Request
+from fedpm_shared.wire.packing import PROTOCOL, decode
 from fedpm_shared.wire.rules import RefusalError, Rule
 
 logger = logging.getLogger("fedpm")

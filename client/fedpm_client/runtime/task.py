@@ -12,7 +12,7 @@ from fedpm_client.logs.log import EventLog
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.store import Store
-from fedpm_shared.wire.envelope import ProtoT, decode
+from fedpm_shared.wire.packing import ProtoT, decode
 
 Settings_co = TypeVar("Settings_co", bound=JobSettings, covariant=True)
 

@@ -17,7 +17,7 @@ from fedpm_shared.results.discovery import DiscoverResult, Score, ScoredModel, S
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.wire.discovery_pb2 import Fit, ScoreSelected
-from fedpm_shared.wire.envelope import pack, unpack
+from fedpm_shared.wire.packing import pack, unpack
 
 _STRATEGIES: dict[str, type[DiscoveryStrategy]] = {
     "best": Refit,

@@ -17,7 +17,7 @@ from fedpm_shared.flower import ArrayRecord, ConfigRecord, Grid, Message, Metric
 from fedpm_shared.progress import Progress
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.wire.discovery_pb2 import Discover, Release, ScoreModels
-from fedpm_shared.wire.envelope import unpack
+from fedpm_shared.wire.packing import unpack
 
 
 @dataclass(frozen=True, eq=False)

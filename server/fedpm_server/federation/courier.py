@@ -11,8 +11,9 @@ from fedpm_server.federation.attendance import Attendance, SiteAttendance, Traff
 from fedpm_server.job import Job
 from fedpm_shared.flower import Grid, Message, MessageType
 from fedpm_shared.progress import Progress, SiteState
-from fedpm_shared.wire.envelope import PROTOCOL, decode, unwrap, wrap
+from fedpm_shared.wire.envelope import unwrap, wrap
 from fedpm_shared.wire.federation_pb2 import Agreement, Reply, Request
+from fedpm_shared.wire.packing import PROTOCOL, decode
 from fedpm_shared.wire.rules import RefusalError, Rule
 
 T = TypeVar("T")

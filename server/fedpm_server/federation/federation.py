@@ -18,7 +18,6 @@ from fedpm_shared.flower import Grid
 from fedpm_shared.masking.ring import Integers, RingVector
 from fedpm_shared.progress import Progress
 from fedpm_shared.store import Store
-from fedpm_shared.wire.envelope import pack, unpack
 from fedpm_shared.wire.federation_pb2 import (
     Agreement,
     Collected,
@@ -27,6 +26,7 @@ from fedpm_shared.wire.federation_pb2 import (
     Part,
     Request,
 )
+from fedpm_shared.wire.packing import pack, unpack
 
 
 class VoidSumError(JobError):

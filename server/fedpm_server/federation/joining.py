@@ -8,8 +8,8 @@ from fedpm_server.federation.attendance import too_few_sites
 from fedpm_server.federation.courier import Courier
 from fedpm_server.federation.quorum import willing
 from fedpm_shared.progress import Progress
-from fedpm_shared.wire.envelope import pack, unpack
 from fedpm_shared.wire.federation_pb2 import Introduction, Join, Request
+from fedpm_shared.wire.packing import pack, unpack
 from fedpm_shared.wire.rules import Rule
 
 STEP = "join"

@@ -20,8 +20,9 @@ from fedpm_shared.flower import (
     Result,
     Strategy,
 )
-from fedpm_shared.wire.envelope import ProtoT, pack, unpack, unwrap, wrap
+from fedpm_shared.wire.envelope import unwrap, wrap
 from fedpm_shared.wire.federation_pb2 import Part, Request, Sum
+from fedpm_shared.wire.packing import ProtoT, pack, unpack
 
 
 class JobStrategy(Strategy):

@@ -20,7 +20,6 @@ from fedpm_shared.masking.masks import add_pairwise_masks, keystream
 from fedpm_shared.masking.ring import RingVector
 from fedpm_shared.masking.shamir import SEALED_BYTES, SHARE_BYTES
 from fedpm_shared.store import Store
-from fedpm_shared.wire.envelope import unpack
 from fedpm_shared.wire.federation_pb2 import (
     Advert,
     Adverts,
@@ -33,6 +32,7 @@ from fedpm_shared.wire.federation_pb2 import (
     Sum,
     Vector,
 )
+from fedpm_shared.wire.packing import unpack
 from fedpm_shared.wire.rules import Rule
 
 

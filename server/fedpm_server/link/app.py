@@ -23,8 +23,8 @@ from fedpm_shared import __version__
 from fedpm_shared.deployment.routes import ENDING, ENROL, GREET, POLL_SECONDS
 from fedpm_shared.errors import InputError
 from fedpm_shared.masking.identity import fingerprint
-from fedpm_shared.wire.envelope import PROTOCOL, ProtoT, decode
 from fedpm_shared.wire.link_pb2 import EndingQuery, Enrolment, Greeting
+from fedpm_shared.wire.packing import PROTOCOL, ProtoT, decode
 
 logger = logging.getLogger("fedpm")
 

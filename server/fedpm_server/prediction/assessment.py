@@ -16,8 +16,8 @@ from fedpm_shared.prediction.tallies import (
     PrivateTally,
 )
 from fedpm_shared.results.training import Metrics, PrefixBand, Scores
-from fedpm_shared.wire.envelope import pack, unpack
 from fedpm_shared.wire.federation_pb2 import Part
+from fedpm_shared.wire.packing import pack, unpack
 from fedpm_shared.wire.prediction_pb2 import AssessModel, ReportScores, SiteScores
 
 _CLEAR_OF_NOISE = 5

@@ -18,8 +18,8 @@ from fedpm_shared.progress import Progress
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.results.training import MODEL_FILE, TrainResult
 from fedpm_shared.settings.training import TrainSettings
-from fedpm_shared.wire.envelope import MAX_MESSAGE_BYTES, pack
 from fedpm_shared.wire.federation_pb2 import Part
+from fedpm_shared.wire.packing import MAX_MESSAGE_BYTES, pack
 from fedpm_shared.wire.prediction_pb2 import AssessModel, CountTargets, Workload
 
 MOST_SITES_AT_8_BITS = 32

@@ -1,6 +1,6 @@
 """Our own routes on the sites' port, and the limits that both ends keep to."""
 
-from fedpm_shared.wire.envelope import MAX_MESSAGE_BYTES
+from fedpm_shared.wire.packing import MAX_MESSAGE_BYTES
 
 GREET = "/v1/fedpm/greet"
 ENROL = "/v1/fedpm/enrol"

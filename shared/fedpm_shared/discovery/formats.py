@@ -9,7 +9,7 @@ import numpy as np
 from fedpm_shared.discovery.dffa import Dffa, build_dffa, reachable
 from fedpm_shared.errors import InputError
 from fedpm_shared.wire.discovery_pb2 import Automaton
-from fedpm_shared.wire.envelope import decode
+from fedpm_shared.wire.packing import decode
 
 FORMAT = 1
 

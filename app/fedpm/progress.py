@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rich.progress import BarColumn, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bars
 
-from fedpm.cli.console import messages, plain, say
+from fedpm.console import messages, plain, say
 from fedpm_shared.progress import Progress, Watcher
 
 _MAX_SITE_ROWS = 20

@@ -48,9 +48,12 @@ def listen(ip: str, port: int) -> socket.socket:
         ip = ""
     family = socket.AF_INET6 if ":" in ip else socket.AF_INET
     try:
-        return socket.create_server((ip, port), family=family, dualstack_ipv6=both)
+        listener = socket.create_server((ip, port), family=family, dualstack_ipv6=both)
     except OSError as error:
         raise InputError(
             f"Cannot listen on port {port}: {error.strerror}. Free it, or change `port` or "
             "`listen` in server.toml."
         ) from None
+    # asyncio sets this only on sockets of its own making. Without it, each answer stalls 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

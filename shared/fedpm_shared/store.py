@@ -1,33 +1,20 @@
 """Bytes by key, kept across restarts: what a site has released, and where a job stands."""
 
 import copy
-import sqlite3
-import threading
 from pathlib import Path
 from typing import Self
 
-from fedpm_shared.errors import InputError
+from fedpm_shared.database import Database
 
-FORMAT = 1
+_SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL);"
 
 
 class Store:
     """A table in SQLite. A write is on disk when it returns. With no path, it lives in memory."""
 
     def __init__(self, path: Path | None = None) -> None:
-        if path is not None:
-            path.touch(mode=0o600)
-        self._database = sqlite3.connect(
-            path or ":memory:", isolation_level=None, check_same_thread=False, timeout=60
-        )
-        self._lock = threading.Lock()
+        self._run = Database(path, _SCHEMA).run
         self._prefix = ""
-        if self._run("PRAGMA user_version")[0][0] > FORMAT:
-            raise InputError(f"{path} was written by a newer fedpm. Upgrade fedpm to open it.")
-        # Deleted keys and shares must not linger in free pages.
-        self._run("PRAGMA secure_delete = ON")
-        self._run(f"PRAGMA user_version = {FORMAT}")
-        self._run("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL)")
 
     def within(self, name: str) -> Self:
         """The part of this store under `name`."""
@@ -64,7 +51,3 @@ class Store:
     @property
     def _range(self) -> tuple[str, str]:
         return self._prefix, self._prefix + "\U0010ffff"
-
-    def _run(self, statement: str, *parameters: str | bytes) -> list[sqlite3.Row]:
-        with self._lock:
-            return self._database.execute(statement, parameters).fetchall()

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from fedpm_server.deployment.database import Database
+from fedpm_server.deployment.schema import SCHEMA
 from fedpm_server.deployment.settings import ServerSettings
+from fedpm_shared.database import Database
 from fedpm_shared.deployment.files import read_toml
 from fedpm_shared.store import Store
 
@@ -46,7 +47,7 @@ class ServerFolder:
 
     def database(self) -> Database:
         self.settings()
-        return Database(self.database_file)
+        return Database(self.database_file, SCHEMA)
 
     def journals(self) -> Store:
         """Where each unfinished job stands."""

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from fedpm_server.deployment.database import Database
 from fedpm_server.deployment.registry import SiteEntry
+from fedpm_shared.database import Database
 from fedpm_shared.errors import InputError
 from fedpm_shared.results.outcome import Outcome, outcome_from_files
 from fedpm_shared.settings.job import Membership

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from fedpm_server.deployment.database import Database
+from fedpm_shared.database import Database
 from fedpm_shared.deployment.invite import SITE_NAME
 from fedpm_shared.errors import InputError
 

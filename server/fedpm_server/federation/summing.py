@@ -7,7 +7,7 @@ restart takes it up again.
 """
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from google.protobuf.any_pb2 import Any
@@ -35,6 +35,9 @@ from fedpm_shared.wire.federation_pb2 import (
 from fedpm_shared.wire.packing import unpack
 from fedpm_shared.wire.rules import Rule
 
+_Attempted = tuple[Collection[str], Collected | None]
+"""The sites that lasted, and their sum if they are enough."""
+
 
 class SampleLostError(Exception):
     """Too few of the sampled sites are left, but others could take their place. Nothing was
@@ -55,37 +58,39 @@ class Summation:
     def run(self, journal: Store) -> Collected:
         """The sum of the sites' answers, with no mask left on it unless a reply was corrupt."""
         if not self.courier.job.settings.secure_aggregation:
-            return self._sum_plainly()
+            return self._persist(self._attempt_plainly)
         if (stored := journal.get("masked")) is None:
-            masked = self._collect_masked()
+            masked = self._persist(self._attempt_masked)
             journal.put("masked", masked.SerializeToString())
         else:
             masked = Collected.FromString(stored)
         return self._unmask(masked)
 
-    def _sum_plainly(self) -> Collected:
-        request = self._request(Sum(plain=Cohort(sites=self.sites)), asking=True)
-        vectors = gather(self.courier, self.sites, request, self._read_vector, self.needed)
-        return Collected(total=self._add(vectors), survivors=vectors)
-
-    def _collect_masked(self) -> Collected:
+    def _persist(self, attempt: Callable[[], _Attempted]) -> Collected:
+        """Attempt the sum until enough sites last through it."""
         patience = Patience(self.courier, self.sites, self.needed)
         while True:
-            present, masked = self._attempt(os.urandom(16))
-            if masked is not None:
-                return masked
-            able = self._able()
-            if len(able) >= self.needed > len(able.intersection(self.sites)):
+            present, collected = attempt()
+            if collected is not None:
+                return collected
+            everyone = self._willing(self._able())
+            if len(everyone) >= self.needed > len(self._cohort()):
                 raise SampleLostError
             patience.wait(present)
 
-    def _attempt(self, attempt: bytes) -> tuple[Collection[str], Collected | None]:
-        """The sites that lasted, and their masked sum if they are enough."""
-        exchange = self._exchange
-        cohort = self._willing(self._able().intersection(self.sites))
-        if len(cohort) < self.needed:
+    def _attempt_plainly(self) -> _Attempted:
+        if len(cohort := self._cohort()) < self.needed:
             return cohort, None
+        request = self._request(Sum(plain=Cohort(sites=cohort)), asking=True)
+        vectors = self._exchange(dict.fromkeys(cohort, request), self._read_vector)
+        if len(vectors) < self.needed:
+            return vectors, None
+        return vectors, Collected(total=self._add(vectors), survivors=vectors)
 
+    def _attempt_masked(self) -> _Attempted:
+        attempt, exchange = os.urandom(16), self._exchange
+        if len(cohort := self._cohort()) < self.needed:
+            return cohort, None
         request = self._request(Sum(attempt=attempt, advertise=Cohort(sites=cohort)))
         adverts = exchange(
             dict.fromkeys(cohort, request),
@@ -117,6 +122,10 @@ class Summation:
             survivors=vectors,
             total=self._add(vectors),
         )
+
+    def _cohort(self) -> list[str]:
+        """The sites that were asked, are there, and accept a sum over one another."""
+        return self._willing(self._able().intersection(self.sites))
 
     def _able(self) -> set[str]:
         return set(self.courier.attendance.members) & self.courier.connected().keys()

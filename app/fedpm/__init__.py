@@ -16,7 +16,7 @@ from fedpm_shared import __version__
 from fedpm_shared.errors import FedpmError, InputError, JobError
 
 if TYPE_CHECKING:
-    from fedpm.inspection import inspect
+    from fedpm.inspection.summary import inspect
     from fedpm.jobs import discover, read_log, train
     from fedpm.prediction.predictor import Predictor
     from fedpm.process_model import ProcessModel
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 else:
     # Each name is imported on first use, so that the command line starts at once.
     _HOMES = {
-        "inspection": ("inspect",),
+        "inspection.summary": ("inspect",),
         "jobs": ("discover", "read_log", "train"),
         "prediction.predictor": ("Predictor",),
         "process_model": ("ProcessModel",),

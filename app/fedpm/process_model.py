@@ -14,7 +14,13 @@ from fedpm.maps.dot import View, to_dot
 from fedpm.maps.pictures import to_png, to_svg
 from fedpm.maps.process_map import ProcessMap, map_of
 from fedpm_shared.discovery.dffa import Dffa
-from fedpm_shared.discovery.formats import dffa_from_bytes, dffa_to_bytes, from_sdfa, to_sdfa
+from fedpm_shared.discovery.formats import (
+    as_written,
+    dffa_from_bytes,
+    dffa_to_bytes,
+    from_sdfa,
+    to_sdfa,
+)
 from fedpm_shared.errors import InputError
 from fedpm_shared.results.discovery import DiscoverResult, ScoredModel
 from fedpm_shared.results.folder import read_folder
@@ -89,7 +95,7 @@ class ProcessModel:
         the options of `fedpm score`, and they win over the job's settings."""
         from fedpm.scoring import score
 
-        return score(self, log, options)
+        return score(as_written(self.dffa) if self.counted else self.dffa, self.job, log, options)
 
     def process_map(self) -> ProcessMap:
         waits = self.job.waits if self.job else []

@@ -1,24 +1,21 @@
 """Scores a process model on a local log, prepared as the model's job prepared its logs."""
 
-from typing import TYPE_CHECKING
-
 import polars as pl
 
 from fedpm_client.discovery.conformance import Conformance, check_conformance
 from fedpm_client.logs.preparing import prepare
 from fedpm_client.logs.reading import read_log
-from fedpm_shared.discovery.formats import as_written
+from fedpm_shared.discovery.dffa import Dffa
 from fedpm_shared.errors import InputError
+from fedpm_shared.results.discovery import DiscoverResult
 from fedpm_shared.settings.preparation import Preparation
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.scoring import ScoreSettings
 
-if TYPE_CHECKING:
-    from fedpm.process_model import ProcessModel
 
-
-def score(model: "ProcessModel", source: object, options: dict[str, object]) -> Conformance:
-    job = model.job
+def score(
+    model: Dffa, job: DiscoverResult | None, source: object, options: dict[str, object]
+) -> Conformance:
     reading = ReadOptions.take(options)
     inherited = job.settings.for_every_case() if job else Preparation()
     settings = ScoreSettings.parse(inherited.model_dump() | options)
@@ -27,7 +24,7 @@ def score(model: "ProcessModel", source: object, options: dict[str, object]) -> 
         raise InputError("The filters leave no case to score. Loosen them.")
     shown = job.shown_activities if job else []
     return check_conformance(
-        as_written(model.dffa) if model.counted else model.dffa,
+        model,
         log,
         background=settings.background,
         project_onto=shown if job and len(shown) < len(job.activities) else None,

@@ -9,7 +9,7 @@ from fedpm_client.privacy.audit import AuditLog
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.runtime.app import client_app
 from fedpm_client.runtime.site import Site
-from fedpm_client.runtime.source import LogFile
+from fedpm_client.runtime.source import LogOnDisk
 from fedpm_server.app import server_app
 from fedpm_server.deployment.queue import with_fresh_seed
 from fedpm_server.job import Job
@@ -55,7 +55,7 @@ def site_of(context: Context) -> Site:
         write_private(folder.key_file, key_to_pem(new_identity()))
     if not folder.policy_file.exists():
         write_private(folder.policy_file, Policy().to_toml().encode())
-    source, record = LogFile(log, ReadOptions.take(config)), AuditLog(folder.audit_file).record
+    source, record = LogOnDisk(log, ReadOptions.take(config)), AuditLog(folder.audit_file).record
     return Site(name, source, folder.policy, folder.identity(), Store(folder.store_file), record)
 
 

@@ -13,7 +13,7 @@ from fedpm.simulation.run import app_of
 from fedpm_client.privacy.outgoing import Summand
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.runtime.site import Site
-from fedpm_client.runtime.source import LoadedLog
+from fedpm_client.runtime.source import LogInMemory
 from fedpm_client.runtime.task import Task
 from fedpm_client.runtime.tasks import start_task
 from fedpm_server.app import run_job
@@ -121,7 +121,7 @@ class Rig:
         self.policies[name], self.audits[name] = Policy(**policy), []
         self.sites[name] = Site(
             name,
-            LoadedLog(log),
+            LogInMemory(log),
             lambda: self.policies[name],
             new_identity(),
             store or Store(),

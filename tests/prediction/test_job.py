@@ -30,6 +30,7 @@ def test_the_network_learns_what_the_baselines_cannot_see(compared):
     assert federated.next_time_mae_days < baseline.next_time_mae_days / 2
     assert federated.remaining_time_mae_days < baseline.remaining_time_mae_days
     assert compared.rounds[-1].accuracy == federated.accuracy > compared.rounds[0].accuracy
+    assert None not in [one.accuracy_spread for one in compared.rounds]
 
 
 def test_a_site_s_copy_has_no_other_site_s_figures(compared):

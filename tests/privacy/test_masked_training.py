@@ -44,8 +44,13 @@ def test_training_goes_on_when_a_site_is_lost_in_any_phase(phase):
     ]
 
 
-def test_a_sampled_site_that_is_lost_is_replaced():
+@pytest.mark.parametrize("masked", [True, False])
+@pytest.mark.parametrize("min_sites", [None, 2])
+def test_a_sampled_site_that_is_lost_is_replaced(masked, min_sites):
+    """The sites' own minimum of three holds, whatever the job's."""
     rig = rig_of()
+    for name, policy in rig.policies.items():
+        rig.policies[name] = policy.model_copy(update={"require_secure_aggregation": masked})
 
     def lose_the_first(site, request):
         if request.step == "1/train" and not rig.offline:
@@ -53,9 +58,17 @@ def test_a_sampled_site_that_is_lost_is_replaced():
         return site not in rig.offline
 
     rig.reaches = lose_the_first
-    assert [
-        one.sites for one in rig.run(TrainSettings(rounds=2, site_share=0.5)).result.rounds
-    ] == [3, 3]
+    settings = TrainSettings(rounds=2, site_share=0.5, secure_aggregation=masked)
+    rounds = rig.run(settings, min_sites=min_sites).result.rounds
+    assert [one.sites for one in rounds] == [3, 3]
+
+
+@pytest.mark.parametrize(("sites", "is_sent"), [(3, False), (4, False), (5, True)])
+def test_the_spread_of_accuracy_needs_five_sites(sites, is_sent):
+    rig = rig_of()
+    (only,) = rig.run(TrainSettings(rounds=1), sites=tuple(rig.sites)[:sites]).result.rounds
+    assert only.accuracy is not None
+    assert (only.accuracy_spread is not None) == is_sent
 
 
 def test_a_trained_model_outlives_a_corrupt_last_sum_and_a_lost_report():

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fedpm
-from fedpm_client.runtime.source import LogFile
+from fedpm_client.runtime.source import LogOnDisk
 from fedpm_client.runtime.tasks import start_task
 from fedpm_shared.errors import JobError, TooLittleDataError
 from fedpm_shared.masking.ring import RingVector
@@ -161,7 +161,7 @@ def test_a_log_that_cannot_be_read_gives_away_neither_path_nor_value(fault, tmp_
         when = MARK if fault == "bad date" else "2024-01-02"
         path.write_text(f"case,activity,timestamp\nk,Open,2024-01-01\nk,Close,{when}\n")
     rig = marked_rig()
-    rig.sites["a"].source = LogFile(path, ReadOptions())
+    rig.sites["a"].source = LogOnDisk(path, ReadOptions())
     ties = "resource" if fault == "missing column" else "file"
     result = rig.run(DiscoverSettings(ties=ties, **QUICK)).result
     assert list(result.absent) == ["a"]

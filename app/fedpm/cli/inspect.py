@@ -23,7 +23,7 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
     """Show what a log holds, how it was read, and what a site's policy would hold back."""
-    from fedpm.inspection import summarize
+    from fedpm.inspection.summary import summarize
     from fedpm_client.logs.reading import read_log
 
     found = summarize(read_log(log, options, settings.attributes(), warn=False), settings)

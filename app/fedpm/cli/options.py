@@ -43,8 +43,8 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**arguments: object) -> None:
-        typed = {name: arguments.pop(name) for name in fields}
-        given = {name: value for name, value in typed.items() if value not in (None, [], ())}
+        values = {name: arguments.pop(name) for name in fields}
+        given = {name: value for name, value in values.items() if value not in (None, [], ())}
         command(**arguments, **{name: group.take(given) for name, group in groups.items()})
 
     own = [p.replace(kind=p.KEYWORD_ONLY) for name, p in parameters.items() if name not in groups]
@@ -52,6 +52,11 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = signature  # type: ignore[attr-defined]
     run.__annotations__ = {name: p.annotation for name, p in signature.parameters.items()}
     return run
+
+
+def typed(*groups: Settings) -> dict[str, typing.Any]:
+    """What the user gave, as the keywords of the Python API."""
+    return {name: getattr(group, name) for group in groups for name in group.model_fields_set}
 
 
 def _option(name: str, field: FieldInfo) -> inspect.Parameter:

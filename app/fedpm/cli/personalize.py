@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fedpm.cli.options import new_app, with_settings
+from fedpm.cli.options import new_app, typed, with_settings
 from fedpm.cli.predict import Folder
 from fedpm.console import say, show
 from fedpm_shared.results.folder import check_writable
@@ -39,12 +39,9 @@ def personalize(
 
     check_not_a_job(out)
     check_writable(out)
-    typed = {
-        name: value
-        for group in (settings, reading, preparation)
-        for name, value in group.model_dump(exclude_unset=True).items()
-    }
-    done = Predictor.load(folder).personalize(log, attribute or (), **typed)
+    done = Predictor.load(folder).personalize(
+        log, attribute or (), **typed(settings, reading, preparation)
+    )
     done.save(out)
     show_scores({"Before": done.before, "After": done.after})
     if done.improved:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fedpm.cli.options import new_app, with_settings
+from fedpm.cli.options import new_app, typed, with_settings
 from fedpm.console import say
 from fedpm_shared.settings.preparation import Preparation
 from fedpm_shared.settings.reading import ReadOptions
@@ -38,9 +38,8 @@ def predict(
     from fedpm.prediction.predictor import Predictor
     from fedpm.tables import write_csv
 
-    typed = reading.model_dump(exclude_unset=True) | preparation.model_dump(exclude_unset=True)
     table, notes = Predictor.load(folder).predict_with_notes(
-        log, every_prefix=every_prefix, top=top, **typed
+        log, every_prefix=every_prefix, top=top, **typed(reading, preparation)
     )
     write_csv(table, out)
     for note in notes:

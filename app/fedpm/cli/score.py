@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fedpm.cli.export import Model
-from fedpm.cli.options import new_app, with_settings
+from fedpm.cli.options import new_app, typed, with_settings
 from fedpm.console import say, show, show_table
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.scoring import ScoreSettings
@@ -43,8 +43,7 @@ def score(
     from fedpm.scoring import worst_first
     from fedpm.tables import write_csv
 
-    typed = settings.model_dump(exclude_unset=True) | reading.model_dump(exclude_unset=True)
-    scored = ProcessModel.load(model).score(log, **typed)
+    scored = ProcessModel.load(model).score(log, **typed(settings, reading))
     cases = worst_first(scored.cases)
     if out:
         write_csv(cases.with_columns(pl.col("expected").list.join(" | ")), out)

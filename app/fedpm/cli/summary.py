@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from fedpm.console import show, show_table
+from fedpm.report.rivals import scores_by_name
 from fedpm.report.verdict import verdict_of
 from fedpm.wording import days
 from fedpm_client.logs.names import counted
@@ -45,20 +46,13 @@ def _show_discovery(result: DiscoverResult) -> None:
 
 def _show_training(result: TrainResult) -> None:
     show(f"Trained a predictor in {counted(len(result.rounds), 'round')} with {_whom(result)}.")
-    metrics = result.metrics
-    scores = {
-        "Federated": metrics.federated,
-        "Plain baseline": metrics.ngram,
-        "Each site alone": metrics.alone,
-        "Pooled": metrics.pooled,
-    }
-    show_scores(scores)
+    show_scores(scores_by_name(result.metrics))
     show(f"Did joining help? {verdict_of(result).answer}")
 
 
-def show_scores(scores: Mapping[str, Scores | None]) -> None:
+def show_scores(scores: Mapping[str, Scores]) -> None:
     headers = ("On held-out cases", "Next activity", "Next time, error", "Time left, error")
-    if rows := [(name, *_figures(score)) for name, score in scores.items() if score is not None]:
+    if rows := [(name, *_figures(score)) for name, score in scores.items()]:
         show_table(headers, rows, numeric=headers[1:])
 
 

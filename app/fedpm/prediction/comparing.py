@@ -7,14 +7,13 @@ from typing import cast
 from fedpm.simulation.run import run_sites, simulated_site
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.preparing import prepare
-from fedpm_client.logs.raw import EventKind, RawLog, Reading
+from fedpm_client.logs.raw import RawLog
 from fedpm_client.prediction.holdout import Cases, divide
 from fedpm_client.prediction.task import TrainingTask
 from fedpm_client.runtime.task import SiteJob
 from fedpm_shared.progress import Watcher, unwatched
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.results.training import TrainResult
-from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.training import TrainSettings
 
 
@@ -51,11 +50,5 @@ def pooled_cases(logs: Sequence[RawLog], result: TrainResult) -> Cases:
 
 
 def _pool(logs: Sequence[EventLog]) -> EventLog:
-    pooled = RawLog.concat(
-        [RawLog(log, _kinds(log), Reading("pooled"), ReadOptions()) for log in logs]
-    ).log
+    pooled = EventLog.concat(logs)
     return pooled.relabel(pooled.activities)
-
-
-def _kinds(log: EventLog) -> tuple[EventKind, ...]:
-    return tuple(EventKind(name, name, "") for name in log.activities)

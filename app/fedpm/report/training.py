@@ -5,12 +5,13 @@ from itertools import accumulate
 
 from fedpm.report.charts import Axis, Chart, Role, Series
 from fedpm.report.page import page
+from fedpm.report.rivals import ALONE, BASELINES, POOLED, SHARED, scores_by_name
 from fedpm.report.verdict import verdict_of
 from fedpm_shared.results.training import PrefixBand, Scores, TrainResult
 
 _ROUND = Axis("Round", whole=True)
 _ACCURACY = Axis("Accuracy", "percent")
-_SHARED, _NGRAM = "Shared model", "Own baselines"
+_ROLES: dict[str, Role] = {ALONE: "other", POOLED: "third", BASELINES: "faint"}
 
 
 def training_page(result: TrainResult) -> bytes:
@@ -20,18 +21,11 @@ def training_page(result: TrainResult) -> bytes:
         "traffic": _accuracy_by_traffic(result),
         "prefixes": _accuracy_by_prefix(result.prefix_bands),
     }
-    metrics = result.metrics
-    models = {
-        _SHARED: metrics.federated,
-        "Each site alone": metrics.alone,
-        "All logs pooled": metrics.pooled,
-        _NGRAM: metrics.ngram,
-    }
     return page(
         result,
         {name: chart for name, chart in charts.items() if chart.series[0].points},
         verdict=verdict_of(result),
-        models={name: scores for name, scores in models.items() if scores},
+        models=scores_by_name(result.metrics),
         by_site=_scores_by_site(result),
     )
 
@@ -49,7 +43,7 @@ def _scores_by_site(result: TrainResult) -> dict[str, tuple[Scores, Scores | Non
 
 def _accuracy_by_round(result: TrainResult) -> Chart:
     shared = [(one.round, one.accuracy) for one in result.rounds if one.accuracy is not None]
-    series = [Series(_SHARED, "main", shared), *_levels(result, "accuracy", shared)]
+    series = [Series(SHARED, "main", shared), *_levels(result, "accuracy", shared)]
     spread = [
         (one.round, one.accuracy, one.accuracy_spread)
         for one in result.rounds
@@ -65,22 +59,18 @@ def _accuracy_by_round(result: TrainResult) -> Chart:
 def _loss_by_round(result: TrainResult) -> Chart:
     rounds = result.rounds
     shared = [(one.round, one.cross_entropy) for one in rounds if one.cross_entropy is not None]
-    series = [Series(_SHARED, "main", shared), *_levels(result, "cross_entropy", shared)]
+    series = [Series(SHARED, "main", shared), *_levels(result, "cross_entropy", shared)]
     return Chart("Loss by round", _ROUND, Axis("Cross-entropy (nats)"), series)
 
 
 def _levels(result: TrainResult, figure: str, beside: Sequence[tuple[int, float]]) -> list[Series]:
     """The final scores of the other models, as level lines."""
-    metrics = result.metrics
-    others: list[tuple[str, Role, Scores | None]] = [
-        ("Each site alone", "other", metrics.alone),
-        ("All logs pooled", "third", metrics.pooled),
-        (_NGRAM, "faint", metrics.ngram),
-    ]
     return [
-        Series(name, role, [(x, getattr(scores, figure)) for x, _ in (beside[0], beside[-1])])
-        for name, role, scores in others
-        if scores and beside
+        Series(
+            name, _ROLES[name], [(x, getattr(scores, figure)) for x, _ in (beside[0], beside[-1])]
+        )
+        for name, scores in scores_by_name(result.metrics).items()
+        if name != SHARED and beside
     ]
 
 
@@ -92,7 +82,7 @@ def _accuracy_by_traffic(result: TrainResult) -> Chart:
         if one.accuracy is not None
     ]
     traffic = Axis("Megabytes sent, both ways, by all sites")
-    return Chart("Accuracy for the traffic", traffic, _ACCURACY, [Series(_SHARED, "main", points)])
+    return Chart("Accuracy for the traffic", traffic, _ACCURACY, [Series(SHARED, "main", points)])
 
 
 def _accuracy_by_prefix(bands: list[PrefixBand]) -> Chart:
@@ -102,8 +92,8 @@ def _accuracy_by_prefix(bands: list[PrefixBand]) -> Chart:
         return "–".join(map(str, sorted({band.shortest, band.longest})))
 
     series = [
-        Series(_SHARED, "main", [(span(band), band.accuracy) for band in bands]),
-        Series(_NGRAM, "faint", [(span(band), band.ngram_accuracy) for band in bands]),
+        Series(SHARED, "main", [(span(band), band.accuracy) for band in bands]),
+        Series(BASELINES, "faint", [(span(band), band.ngram_accuracy) for band in bands]),
     ]
     events = Axis("Events seen so far", scale="category")
     return Chart("Accuracy as a case goes on", events, _ACCURACY, series)

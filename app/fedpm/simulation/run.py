@@ -8,7 +8,7 @@ from fedpm_client.logs.raw import RawLog
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.runtime.app import client_app
 from fedpm_client.runtime.site import Site, raise_fault
-from fedpm_client.runtime.source import LoadedLog
+from fedpm_client.runtime.source import LogInMemory
 from fedpm_server.app import run_job
 from fedpm_server.job import Job
 from fedpm_shared.flower import ClientApp
@@ -56,7 +56,7 @@ def simulated_site(name: str, log: RawLog, settings: AnySettings) -> Site:
     ).model_copy(update=settings.work())
     return Site(
         name,
-        LoadedLog(log),
+        LogInMemory(log),
         policy=lambda: policy,
         identity=new_identity(),
         store=Store(),

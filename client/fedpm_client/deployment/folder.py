@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from fedpm_client.privacy.audit import AuditLog
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.runtime.site import Site
-from fedpm_client.runtime.source import LogFile
+from fedpm_client.runtime.source import LogOnDisk
 from fedpm_shared.deployment.files import read_key, read_toml
 from fedpm_shared.deployment.invite import HOST, SITE_NAME, Port
 from fedpm_shared.masking.identity import Identity
@@ -68,9 +68,9 @@ class SiteFolder:
     def identity(self) -> Identity:
         return read_key(self.key_file)
 
-    def source(self) -> LogFile:
+    def source(self) -> LogOnDisk:
         settings = self.settings()
-        return LogFile(self.path / settings.log, settings.reading)
+        return LogOnDisk(self.path / settings.log, settings.reading)
 
     def store(self) -> Store:
         self.settings()

@@ -30,7 +30,6 @@ class Alergia:
 
     def __init__(self, variants: Traces, max_size: int) -> None:
         offsets, symbols, self._weights = variants.marked
-        self._max_size = max_size
         self._width = len(variants.activities) + 1
         self._leaves = np.zeros(len(variants), np.int64)
         nodes = np.zeros(len(symbols) + 1, _NODE)

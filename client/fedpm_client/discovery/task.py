@@ -11,7 +11,7 @@ from fedpm_client.runtime.task import SiteJob, Task, Turn
 from fedpm_shared.discovery.dffa import Dffa
 from fedpm_shared.discovery.formats import as_written, dffa_from_message, dffa_to_message
 from fedpm_shared.discovery.relevance import Tally, tally
-from fedpm_shared.discovery.scores import MAX_MODELS, Scores
+from fedpm_shared.discovery.scores import MAX_MODELS, FrontScores
 from fedpm_shared.discovery.traces import Traces
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.wire.discovery_pb2 import (
@@ -66,7 +66,7 @@ class DiscoveryTask(Task):
         if not self._job.store.pin("scored", hashlib.sha256(turn.question.value).digest()):
             raise RefusalError(Rule.PROTOCOL)
         tallies = [self._tally(turn, model) for model in models]
-        scores = Scores(self._job.log.events, self._traces(turn).events, tallies)
+        scores = FrontScores(self._job.log.events, self._traces(turn).events, tallies)
         return Summand("model scores", scores.to_parts(), support=self._job.log.cases)
 
     def _own_fit(self, turn: Turn, message: Automaton) -> Disclosure:

@@ -68,10 +68,7 @@ class EventLog:
 
     def take(self, cases: NDArray[np.int64]) -> "EventLog":
         """The log of these cases, in this order."""
-        lengths = self.lengths[cases]
-        offsets = np.concatenate(([0], np.cumsum(lengths)))
-        events = np.repeat(self.offsets[cases] - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return self._select(cases, offsets, events)
+        return self._select(cases, *events_of(cases, self.offsets))
 
     def keep(self, events: NDArray[np.bool_]) -> "EventLog":
         """The log of these events, without the cases that are left empty."""
@@ -110,6 +107,32 @@ class EventLog:
         starts = self.offsets[:-1]
         return np.fmin.reduceat(self.times, starts), np.fmax.reduceat(self.times, starts)
 
+    @staticmethod
+    def concat(parts: Sequence["EventLog"]) -> "EventLog":
+        """The cases of all, with their `activities` end to end. `relabel` joins equal names."""
+        first_codes = np.cumsum([0, *(len(part.activities) for part in parts)])
+        times = [
+            np.full(part.events, "NaT", "datetime64[us]") if part.times is None else part.times
+            for part in parts
+        ]
+        shared = [
+            name
+            for name in parts[0].attributes.columns
+            if all(name in part.attributes for part in parts)
+        ]
+        return EventLog(
+            case_ids=pl.concat([part.case_ids for part in parts]),
+            offsets=np.cumsum(np.concatenate([[0], *(part.lengths for part in parts)])),
+            activities=tuple(name for part in parts for name in part.activities),
+            codes=np.concatenate(
+                [part.codes + int(first) for part, first in zip(parts, first_codes, strict=False)]
+            ),
+            times=None if all(part.times is None for part in parts) else np.concatenate(times),
+            finished=np.concatenate([part.finished for part in parts]),
+            attributes=pl.concat([part.attributes.select(shared) for part in parts]),
+            finished_is_guess=any(part.finished_is_guess for part in parts),
+        )
+
     def _select(
         self, cases: NDArray[np.int64], offsets: NDArray[np.int64], events: NDArray[np.int64]
     ) -> "EventLog":
@@ -123,3 +146,13 @@ class EventLog:
             attributes=self.attributes[events] if self.attributes.width else self.attributes,
             finished_is_guess=self.finished_is_guess,
         )
+
+
+def events_of(
+    cases: NDArray[np.int64], offsets: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The offsets that these cases have by themselves, and the places of their events."""
+    starts = offsets[cases]
+    lengths = offsets[cases + 1] - starts
+    taken = np.concatenate(([0], np.cumsum(lengths)))
+    return taken, np.repeat(starts - taken[:-1], lengths) + np.arange(taken[-1])

@@ -78,31 +78,8 @@ class RawLog:
     @staticmethod
     def concat(logs: Sequence["RawLog"]) -> "RawLog":
         """Pool logs. Cases stay distinct, even where their ids are the same."""
-        parts = [raw.log for raw in logs]
-        first_codes = np.cumsum([0, *(len(raw.kinds) for raw in logs)])
-        times = [
-            np.full(part.events, "NaT", "datetime64[us]") if part.times is None else part.times
-            for part in parts
-        ]
-        shared = [
-            name
-            for name in parts[0].attributes.columns
-            if all(name in part.attributes for part in parts)
-        ]
-        pooled = EventLog(
-            case_ids=pl.concat([part.case_ids for part in parts]),
-            offsets=np.cumsum(np.concatenate([[0], *(part.lengths for part in parts)])),
-            activities=tuple(name for part in parts for name in part.activities),
-            codes=np.concatenate(
-                [part.codes + int(first) for part, first in zip(parts, first_codes, strict=False)]
-            ),
-            times=None if all(part.times is None for part in parts) else np.concatenate(times),
-            finished=np.concatenate([part.finished for part in parts]),
-            attributes=pl.concat([part.attributes.select(shared) for part in parts]),
-            finished_is_guess=any(part.finished_is_guess for part in parts),
-        )
         return RawLog(
-            pooled,
+            EventLog.concat([raw.log for raw in logs]),
             tuple(kind for raw in logs for kind in raw.kinds),
             Reading(", ".join(dict.fromkeys(raw.reading.source for raw in logs))),
             ReadOptions(collapse_repeats=all(raw.options.collapse_repeats for raw in logs)),

@@ -24,7 +24,7 @@ Lookup = Callable[[str], pl.Series | None]
 """For each event of a batch, the value under a key in lower case, or None if none has the key."""
 
 
-class Traces:
+class TraceReader:
     """Turns the attributes of events and of their traces into batches for a builder."""
 
     def __init__(self, builder: LogBuilder, classifiers: Mapping[str, Sequence[str]]) -> None:
@@ -92,7 +92,7 @@ def classifier_keys(keys: str) -> list[str]:
 def read_pm4py(log: Any, builder: LogBuilder) -> None:
     if len(log) and isinstance(log[0], Mapping):
         raise InputError("This is a pm4py event stream. Pass pm4py.convert_to_dataframe(stream).")
-    traces = Traces(builder, log.classifiers)
+    traces = TraceReader(builder, log.classifiers)
     builder.note(sum(not len(trace) for trace in log), "trace", "with no events: skipped")
     owners = [trace.attributes for trace in log for _ in trace]
     events = [event for trace in log for event in trace]

@@ -11,7 +11,7 @@ from fedpm_client.logs import markup
 from fedpm_client.logs.building import LogBuilder
 from fedpm_client.logs.files import LogFile
 from fedpm_client.logs.names import quoted
-from fedpm_client.logs.traces import Lookup, Traces, classifier_keys
+from fedpm_client.logs.traces import Lookup, TraceReader, classifier_keys
 from fedpm_shared.errors import InputError
 
 _EMPTY_EVENT = ("event/", "event ", "event\t", "event\n")
@@ -21,7 +21,9 @@ _EMPTY_EVENT = ("event/", "event ", "event\t", "event\n")
 def read_xes(file: LogFile, builder: LogBuilder) -> None:
     encoding = builder.options.encoding or markup.declared_encoding(file)
     builder.settings |= {"format": "XES", "encoding": encoding}
-    traces = Traces(builder, _classifiers(file, encoding) if builder.options.classifier else {})
+    traces = TraceReader(
+        builder, _classifiers(file, encoding) if builder.options.classifier else {}
+    )
     count = 0
     with closing(markup.start_tags(file, encoding, [*_EMPTY_EVENT, *traces.keys])) as batches:
         for tags in batches:
@@ -74,7 +76,7 @@ class _Elements:
         return found
 
 
-def _add_traces(elements: _Elements, earlier: int, traces: Traces, builder: LogBuilder) -> int:
+def _add_traces(elements: _Elements, earlier: int, traces: TraceReader, builder: LogBuilder) -> int:
     """Pass on a batch's events, and tell how many traces it has."""
     if (root := elements.root()) not in (None, "log"):
         raise InputError(

@@ -27,16 +27,17 @@ class Assessment:
     validation: Examples
     test: Examples
 
-    def of_round(self, weights: Weights) -> Summand:
+    def of_round(self, weights: Weights, *, in_spread: bool) -> Summand:
         test, validation = (self._tally(weights, cases) for cases in (self.test, self.validation))
-        percent = round(100 * test.correct / max(test.prefixes, 1))
+        in_spread &= test.prefixes > 0
+        percent = round(100 * test.correct / test.prefixes) if in_spread else 0
         totals = RoundTally(
             prefixes=test.prefixes,
             correct=test.correct,
             cross_entropy=test.cross_entropy,
             validation_prefixes=validation.prefixes,
             validation_loss=validation.cross_entropy,
-            sites=test.prefixes > 0,
+            sites=in_spread,
             percent=percent,
             percent_squared=percent**2,
         )

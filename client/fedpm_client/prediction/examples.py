@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fedpm_client.logs.log import UNKNOWN, EventLog
+from fedpm_client.logs.log import UNKNOWN, EventLog, events_of
 from fedpm_client.prediction.features import Seconds, event_features, seconds_of
 
 NO_TARGET = -1
@@ -52,10 +52,7 @@ class Examples:
         return int(np.count_nonzero(self.by_case(events)))
 
     def take(self, cases: NDArray[np.int64]) -> "Examples":
-        starts = self.offsets[cases]
-        lengths = self.offsets[cases + 1] - starts
-        offsets = np.concatenate(([0], np.cumsum(lengths)))
-        events = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        offsets, events = events_of(cases, self.offsets)
         return Examples(
             offsets,
             self.tokens.take(events, axis=0),

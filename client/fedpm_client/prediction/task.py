@@ -62,7 +62,7 @@ class TrainingTask(Task):
             model = unpack(ScoreRound, question).model
             weights = self._receive(model)
             self._models.keep(model)
-            return self._assessment.of_round(weights)
+            return self._assessment.of_round(weights, in_spread=turn.allows_spread)
         if question.Is(AssessModel.DESCRIPTOR):
             asked = unpack(AssessModel, question)
             weights = self._selected(asked)

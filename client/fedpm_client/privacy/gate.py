@@ -57,7 +57,6 @@ def clear_summand(
         Reply(answer=pack(Vector(data=bytes(vector)))),
         f"{summand.kind} ({'not masked' if masks is None else 'masked'})",
         summand.support,
-        summand.held_back,
     )
 
 

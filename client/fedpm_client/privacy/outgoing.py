@@ -31,4 +31,3 @@ class Summand:
     support: int | None
     shares: Sequence[float] | None = None
     """For each part, the share of its range that this site may use. By default an equal one."""
-    held_back: dict[str, int] = field(default_factory=dict)

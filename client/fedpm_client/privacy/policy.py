@@ -14,6 +14,9 @@ from fedpm_shared.settings.job import DEFAULT_MIN_CASES, MAX_VOCABULARY, JobSett
 from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.wire.rules import RefusalError, Rule
 
+_SITES_IN_A_SPREAD = 5
+"""With fewer, the mean and the spread of the sites' scores would give each one away."""
+
 
 class Policy(BaseModel):
     model_config = ConfigDict(
@@ -81,6 +84,10 @@ class Policy(BaseModel):
 
     def min_sites_for(self, settings: AnySettings) -> int:
         return self.min_sites_train if settings.kind == "train" else self.min_sites_discover
+
+    def allows_spread(self, cohort: int) -> bool:
+        """A site that accepts a sum of itself alone, as in a simulation, hides nothing in one."""
+        return cohort >= _SITES_IN_A_SPREAD or self.min_sites_train == 1
 
     @classmethod
     def read(cls, path: Path) -> Self:

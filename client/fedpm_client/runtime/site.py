@@ -169,7 +169,8 @@ class Site:
     ) -> Disclosure | Summand:
         _, task = self._start(request, settings, policy)
         vocabulary, members = tuple(request.agreement.vocabulary), len(request.agreement.members)
-        return task.answer(Turn(request.step, request.question, vocabulary, members, cohort))
+        allows_spread = policy.allows_spread(cohort)
+        return task.answer(Turn(request.question, vocabulary, members, cohort, allows_spread))
 
     def _start(
         self, request: Request, settings: AnySettings, policy: Policy

@@ -20,7 +20,7 @@ class LogSource(Protocol):
 
 
 @dataclass(frozen=True)
-class LoadedLog:
+class LogInMemory:
     """A log that is already in memory, with every attribute that the job needs."""
 
     log: RawLog
@@ -32,7 +32,7 @@ class LoadedLog:
         return self.log
 
 
-class LogFile:
+class LogOnDisk:
     """A file that is read once, and again when it changes."""
 
     def __init__(self, path: Path, options: ReadOptions) -> None:

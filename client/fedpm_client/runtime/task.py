@@ -48,13 +48,14 @@ class SiteJob(Generic[Settings_co]):
 class Turn:
     """One question to a site."""
 
-    step: str
     question: Any
     vocabulary: tuple[str, ...]
     members: int
     """How many sites joined the job."""
     cohort: int
     """How many sites this answer is summed over, at most. 1 if it is not summed."""
+    allows_spread: bool
+    """Whether the policy finds that enough to hide the site's own score in a spread."""
 
 
 class Task(ABC):

@@ -11,7 +11,7 @@ from fedpm_shared.prediction.architecture import Weights
 from fedpm_shared.results.training import Round
 
 
-class History(BaseModel):
+class TrainingHistory(BaseModel):
     targets: int
     """The training targets of all sites."""
     shows_endings: bool
@@ -26,7 +26,7 @@ class History(BaseModel):
 
 @dataclass
 class Checkpoint:
-    history: History
+    history: TrainingHistory
     weights: Weights
     selected: Weights
     moments: dict[str, Weights]
@@ -40,5 +40,5 @@ class Checkpoint:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         arrays = load(data)
-        history = History.model_validate_json(arrays.pop("history").tobytes())
+        history = TrainingHistory.model_validate_json(arrays.pop("history").tobytes())
         return cls(history, arrays.pop("weights"), arrays.pop("selected"), arrays)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fedpm_server.federation.federation import Federation, VoidSumError
 from fedpm_server.federation.record import job_record
 from fedpm_server.prediction.assessment import assess
-from fedpm_server.prediction.checkpoint import Checkpoint, History
+from fedpm_server.prediction.checkpoint import Checkpoint, TrainingHistory
 from fedpm_server.prediction.optimizer import to_record
 from fedpm_server.prediction.strategy import SecureFedAvg
 from fedpm_shared.errors import InputError, TooLittleDataError
@@ -95,11 +95,13 @@ def _begin(
             "Say which cases are finished with --complete-when."
         )
     weights = architecture.initial_weights(settings.seed)
-    history = History(targets=targets, shows_endings=endings > 0, span=first_span(settings.bits))
+    history = TrainingHistory(
+        targets=targets, shows_endings=endings > 0, span=first_span(settings.bits)
+    )
     return Checkpoint(history, weights, weights, moments={})
 
 
-def _notes(settings: TrainSettings, history: History) -> Iterator[str]:
+def _notes(settings: TrainSettings, history: TrainingHistory) -> Iterator[str]:
     if settings.epsilon is not None:
         yield (
             "Under differential privacy no baseline or time error leaves a site, and every case "

@@ -152,10 +152,11 @@ class SecureFedAvg(JobStrategy):
 
 def _round_scores(tally: RoundTally) -> dict[str, float]:
     scores = {}
-    if tally.prefixes and tally.sites:
-        variance = tally.percent_squared / tally.sites - (tally.percent / tally.sites) ** 2
+    if tally.prefixes:
         scores["accuracy"] = tally.correct / tally.prefixes
         scores["cross_entropy"] = tally.cross_entropy / tally.prefixes
+    if tally.sites:
+        variance = tally.percent_squared / tally.sites - (tally.percent / tally.sites) ** 2
         scores["accuracy_spread"] = math.sqrt(max(variance, 0)) / 100
     if tally.validation_prefixes:
         scores["validation_loss"] = tally.validation_loss / tally.validation_prefixes

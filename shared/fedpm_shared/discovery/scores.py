@@ -15,7 +15,7 @@ MAX_MODELS = 100
 
 
 @dataclass(frozen=True)
-class Scores:
+class FrontScores:
     events: int
     shown_events: int
     tallies: Sequence[Tally]
@@ -33,11 +33,11 @@ def scores_layout(models: int) -> list[Part]:
     return [Part(bits=64, length=length) for length in (3, models, models)]
 
 
-def scores_from_parts(parts: Sequence[Integers]) -> Scores:
+def scores_from_parts(parts: Sequence[Integers]) -> FrontScores:
     """Raises ValueError for totals that no logs can have."""
     (cases, events, shown_events), fitting, bits = parts[0].tolist(), parts[1], parts[2]
     possible = (fitting >= 0) & (fitting <= cases) & (bits >= 0)
     if not (0 < cases <= events and 0 <= shown_events <= events and possible.all()):
         raise ValueError("the scores are impossible")
     terms = zip(fitting.tolist(), from_fixed(bits).tolist(), strict=True)
-    return Scores(events, shown_events, [Tally(cases, *term) for term in terms])
+    return FrontScores(events, shown_events, [Tally(cases, *term) for term in terms])

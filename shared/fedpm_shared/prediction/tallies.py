@@ -43,6 +43,7 @@ class RoundTally(NamedTuple):
     validation_prefixes: float = 0
     validation_loss: float = 0
     sites: float = 0
+    """Those that add the next two, for the spread."""
     percent: float = 0
     """A site's accuracy, rounded to a whole percent."""
     percent_squared: float = 0

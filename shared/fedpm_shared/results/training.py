@@ -56,7 +56,8 @@ class Round(Stored):
     """On the held-out cases. None under differential privacy, like the next three."""
     cross_entropy: float | None = None
     accuracy_spread: float | None = None
-    """The standard deviation of the sites' accuracies, each rounded to a whole percent."""
+    """The standard deviation of the sites' accuracies, each rounded to a whole percent. None
+    among fewer than five deployed sites, whose accuracies it would give away."""
     validation_loss: float | None = None
     """With --patience: the cross-entropy on training cases set aside for it."""
 

@@ -15,8 +15,8 @@ from fedpm_client.discovery.projection import case_traces
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.preparing import prepare
 from fedpm_client.logs.raw import RawLog
+from fedpm_shared.discovery.arrays import NONE
 from fedpm_shared.discovery.fitting import fit
-from fedpm_shared.discovery.kernel import NONE
 from fedpm_shared.discovery.pareto import Point, pareto_front
 from fedpm_shared.discovery.relevance import tally
 from fedpm_shared.discovery.traces import Traces

@@ -48,6 +48,13 @@ def test_discovery_and_inspect_never_import_torch_or_pm4py(logs, tmp_path):
     assert not (discovering | modules_after("inspect", logs[0])) & {"torch", "pm4py"}
 
 
+def test_predict_never_imports_torch(logs, tmp_path):
+    fedpm.train(logs, out=tmp_path / "model", rounds=1, progress=False)
+    modules = modules_after("predict", tmp_path / "model", logs[0], "--out", tmp_path / "next.csv")
+    assert "numba" in modules
+    assert "torch" not in modules
+
+
 def test_the_command_and_the_function_give_the_same_bytes(cli, logs, tmp_path):
     done = cli("simulate", "discover", *logs, "--out", tmp_path / "out", "--seed", 3, *QUICK)
     assert str(tmp_path / "out" / "report.html") in done.stdout

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 import fedpm
 from fedpm.demo.generator import generate_sites
 from fedpm_server.discovery.mixture import Mixture
+from fedpm_shared.discovery.arrays import NONE
 from fedpm_shared.discovery.fitting import fit
 from fedpm_shared.discovery.formats import dffa_from_bytes, dffa_to_bytes
-from fedpm_shared.discovery.kernel import NONE
 from fedpm_shared.discovery.moves import sweep
 from fedpm_shared.discovery.pruning import Pruning
 from fedpm_shared.discovery.refining import _N_LOG_N, Search, falling_prices, grow, trace_front

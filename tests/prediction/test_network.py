@@ -10,10 +10,13 @@ from safetensors import safe_open
 from fedpm_client.prediction.features import from_scale, to_scale
 from fedpm_client.prediction.training import descend
 from fedpm_shared.errors import InputError
+from fedpm_shared.prediction.architecture import Architecture
+from fedpm_shared.prediction.differentiable import DifferentiableNetwork, recur, recur_with_torch
 from fedpm_shared.prediction.model import Description, TrainedModel
-from fedpm_shared.prediction.recurrence import multiply, recur, recur_with_torch
+from fedpm_shared.prediction.network import Network
+from fedpm_shared.prediction.recurrence import multiply
 from fedpm_shared.settings.training import TrainSettings
-from tests.prediction.samples import settings
+from tests.prediction.samples import random_examples, settings
 
 LENGTHS = st.lists(st.integers(1, 12), min_size=1, max_size=6)
 
@@ -43,6 +46,17 @@ def test_states_and_gradients_agree_with_the_equations_of_a_gru(walk, lengths, w
         return states, *torch.autograd.grad((states * probe).sum(), inputs)
 
     torch.testing.assert_close(outcome(walk), outcome(plain_recurrence), atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("options", [{}, {"layers": 2, "readout": 0, "times": False}])
+@given(lengths=LENGTHS)
+def test_the_network_that_predicts_is_the_one_that_trains(options, lengths):
+    shape, cases = Architecture.of(settings(**options), 3), random_examples(lengths)
+    weights = np.random.default_rng(0).normal(0, 0.3, shape.parameters).astype(np.float32)
+    ours = Network(shape, weights)(cases)
+    theirs = DifferentiableNetwork(shape, torch.from_numpy(weights))(cases)
+    np.testing.assert_allclose(ours.logits, theirs.logits, atol=1e-4)
+    np.testing.assert_allclose(ours.times, theirs.times, atol=1e-4)
 
 
 @given(st.integers(1, 5), st.integers(1, 50), st.integers(1, 40))

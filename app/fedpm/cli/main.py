@@ -1,5 +1,7 @@
 """The entry point. A command's module is imported only when it runs, so that help is instant."""
 
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -69,7 +71,17 @@ class Messages(logging.Handler):
         say(self.format(record))
 
 
+def _hasten_imports() -> None:
+    """Imports make a million objects that live for good. Searching those for garbage, again and
+    again and at the exit, would take a third of a short command's time."""
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
+    # Nothing here multiplies large matrices in numpy, whose idle threads would spin on every core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def main() -> None:
+    _hasten_imports()
     logging.lastResort = Messages(logging.WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

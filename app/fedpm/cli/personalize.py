@@ -35,7 +35,8 @@ def personalize(
     Nothing leaves this machine.
     """
     from fedpm.cli.summary import show_scores
-    from fedpm.prediction.predictor import Predictor, check_not_a_job
+    from fedpm.prediction.personalization import check_not_a_job
+    from fedpm.prediction.predictor import Predictor
 
     check_not_a_job(out)
     check_writable(out)

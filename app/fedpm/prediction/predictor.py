@@ -4,27 +4,23 @@ import warnings
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
 
+from fedpm.prediction.personalization import Personalization
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.preparing import prepare
 from fedpm_client.logs.reading import read_log
-from fedpm_client.prediction.personalizing import FineTuning, fine_tune
 from fedpm_client.prediction.predicting import caveats, prediction_table
 from fedpm_shared.errors import InputError
 from fedpm_shared.prediction.model import TrainedModel
-from fedpm_shared.results.folder import write_folder
-from fedpm_shared.results.outcome import RESULT_FILE, Outcome
-from fedpm_shared.results.record import Stored
-from fedpm_shared.results.training import MODEL_FILE, Scores, TrainResult
+from fedpm_shared.results.outcome import Outcome
+from fedpm_shared.results.training import MODEL_FILE, TrainResult
 from fedpm_shared.settings.personalizing import PersonalizeSettings
 from fedpm_shared.settings.preparation import Preparation
 from fedpm_shared.settings.reading import ReadOptions
-
-FIGURES_FILE = "personalization.json"
 
 
 class Predictor:
@@ -83,12 +79,16 @@ class Predictor:
 
     def personalize(
         self, log: object, attributes: Sequence[str] = (), **options: object
-    ) -> "Personalization":
+    ) -> Personalization:
         """Fine-tune on one site's log, with these further columns as inputs. Nothing is sent."""
         names = [attributes] if isinstance(attributes, str) else list(attributes)
         settings = PersonalizeSettings.take(options)
         cases, _ = self._read(log, self.model.description.settings, names, options)
-        return Personalization(self, fine_tune(self.model, cases, names, settings))
+        # Imported here, so that predicting never loads torch.
+        from fedpm_client.prediction.personalizing import fine_tune
+
+        tuning = fine_tune(self.model, cases, names, settings)
+        return Personalization(tuning, Predictor(tuning.tuned) if tuning.improved else self)
 
     def _read(
         self,
@@ -113,48 +113,3 @@ class Predictor:
     def __repr__(self) -> str:
         weights = len(self.model.weights)
         return f"<Predictor: {len(self.activities):,} activities, {weights:,} weights>"
-
-
-class _Figures(Stored):
-    format: Literal[1] = 1
-    kind: Literal["personalize"] = "personalize"
-    before: Scores
-    after: Scores
-    kept: Literal["personalized", "shared"]
-    attributes: list[str]
-    held_out_cases: int
-
-
-class Personalization:
-    """Held-out scores `before` and `after` fine-tuning, and the better model as `predictor`."""
-
-    def __init__(self, shared: Predictor, tuning: FineTuning) -> None:
-        self.before, self.after = tuning.before, tuning.after
-        self.improved = tuning.improved
-        self.held_out_cases = tuning.held_out_cases
-        self.predictor = Predictor(tuning.tuned) if tuning.improved else shared
-
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write a folder that `fedpm predict` and `Predictor.load` open."""
-        figures = _Figures(
-            before=self.before,
-            after=self.after,
-            kept="personalized" if self.improved else "shared",
-            attributes=list(self.predictor.model.description.attributes),
-            held_out_cases=self.held_out_cases,
-        )
-        check_not_a_job(Path(folder))
-        text = figures.model_dump_json(indent=1).encode()
-        write_folder(
-            Path(folder), {FIGURES_FILE: text, MODEL_FILE: self.predictor.model.to_bytes()}
-        )
-
-    def __repr__(self) -> str:
-        accuracies = f"{self.before.accuracy:.1%} before, {self.after.accuracy:.1%} after"
-        return f"<Personalization: accuracy {accuracies}>"
-
-
-def check_not_a_job(folder: Path) -> None:
-    """A job's result took every site to make, so a personalized model never replaces one."""
-    if (folder / RESULT_FILE).exists():
-        raise InputError(f"{folder} holds the result of a job. Choose another --out.")

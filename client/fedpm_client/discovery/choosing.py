@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fedpm_client.discovery.gaspd import gaspd
+from fedpm_shared.discovery.arrays import Flags
 from fedpm_shared.discovery.fitting import Fitted, fit
-from fedpm_shared.discovery.kernel import Flags
 from fedpm_shared.discovery.pareto import pareto_front, select_dffa
 from fedpm_shared.discovery.pruning import Pruning
 from fedpm_shared.discovery.refining import Search, falling_prices, grow

@@ -8,8 +8,8 @@ import polars as pl
 
 from fedpm_client.discovery.projection import case_traces
 from fedpm_client.logs.log import EventLog
+from fedpm_shared.discovery.arrays import Flags, Floats
 from fedpm_shared.discovery.dffa import Dffa
-from fedpm_shared.discovery.kernel import Flags, Floats
 from fedpm_shared.discovery.relevance import Background, Replay, add_up, replay, uniform, zero_order
 from fedpm_shared.discovery.traces import Traces
 

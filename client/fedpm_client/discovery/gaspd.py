@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fedpm_client.discovery.alergia import Alergia
+from fedpm_shared.discovery.arrays import Floats
 from fedpm_shared.discovery.fitting import Fitted, fit
-from fedpm_shared.discovery.kernel import Floats
 from fedpm_shared.discovery.pareto import pareto_front
 from fedpm_shared.discovery.traces import Traces
 from fedpm_shared.settings.discovery import DiscoverSettings

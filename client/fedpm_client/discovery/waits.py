@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from fedpm_client.logs.log import UNKNOWN, EventLog
-from fedpm_shared.discovery.kernel import Flags
+from fedpm_shared.discovery.arrays import Flags
 from fedpm_shared.results.discovery import Wait
 
 _CHUNK_EVENTS = 1_000_000

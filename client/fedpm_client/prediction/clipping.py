@@ -15,8 +15,8 @@ from torch.nn import functional
 from fedpm_client.prediction.examples import Examples
 from fedpm_client.prediction.training import summed_loss
 from fedpm_shared.prediction.architecture import Architecture
-from fedpm_shared.prediction.network import Network
-from fedpm_shared.prediction.recurrence import Floats, Indices, multiply, previous_states, recur
+from fedpm_shared.prediction.differentiable import DifferentiableNetwork, recur
+from fedpm_shared.prediction.recurrence import Floats, Indices, multiply, previous_states
 
 TIME_WEIGHT = 0.5
 """An absolute error's gradient never shrinks, so it could crowd out the next activity's."""
@@ -39,7 +39,7 @@ def clipped_gradient(
     return torch.cat([(x.T @ (by * by_event).nan_to_num_()).ravel() for x, by in layers])
 
 
-class _RecordingNetwork(Network):
+class _RecordingNetwork(DifferentiableNetwork):
     """Notes each layer's inputs and outputs, in the order of the weights. An input of ones stands
     for the bias, which follows its weight in the flat vector."""
 
@@ -48,9 +48,9 @@ class _RecordingNetwork(Network):
         self.inputs: list[Tensor] = []
         self.outputs: list[Tensor] = []
 
-    def embed(self, tokens: Tensor) -> Tensor:
+    def embed(self, tokens: Indices) -> Tensor:
         rows = len(self.parts["embedding.weight"])
-        self.inputs.append(torch.zeros(len(tokens), rows).scatter_(1, tokens, 1))
+        self.inputs.append(torch.zeros(len(tokens), rows).scatter_(1, self.array(tokens), 1))
         self.outputs.append(super().embed(tokens))
         return self.outputs[-1]
 
@@ -63,7 +63,7 @@ class _RecordingNetwork(Network):
         # With a row of bias for each event, its gradient is that of the layer's output there.
         bias = self.parts[f"{name}.bias"].expand_as(gates)
         states = recur(gates, self.parts[f"{name}.weight"], bias, offsets)
-        self._note(previous_states(states.detach(), offsets), bias)
+        self._note(self.array(previous_states(states.detach().numpy(), offsets)), bias)
         return states
 
     def _note(self, inputs: Tensor, outputs: Tensor) -> None:

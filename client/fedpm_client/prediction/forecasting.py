@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from fedpm_client.prediction.device import best_device, one_thread
 from fedpm_client.prediction.examples import Examples
 from fedpm_client.prediction.features import Seconds, from_scale
 from fedpm_shared.prediction.architecture import Architecture, Weights
@@ -39,22 +37,19 @@ def forecast(
         np.empty(examples.events, np.float32),
         np.full((examples.events, 2), np.nan),
     )
-    network = Network(architecture, torch.tensor(weights, device=best_device()))
-    with one_thread(), torch.no_grad():
-        for rows, batch in _batches(examples):
-            outputs = network(batch)
-            scores, events = (
-                outputs.logits.log_softmax(dim=1).cpu().numpy(),
-                np.arange(batch.events),
-            )
-            found.surprise[rows] = -scores[events, batch.targets]
-            scores[:, architecture.other] = -np.inf
-            for rank in range(choices):
-                found.choices[rows, rank] = best = scores.argmax(axis=1)
-                found.probabilities[rows, rank] = np.exp(scores[events, best])
-                scores[events, best] = -np.inf
-            if architecture.times:
-                found.durations[rows] = from_scale(outputs.times.cpu().numpy())
+    network = Network(architecture, weights)
+    for rows, batch in _batches(examples):
+        outputs, events = network(batch), np.arange(batch.events)
+        scores = outputs.logits - outputs.logits.max(axis=1, keepdims=True)
+        scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
+        found.surprise[rows] = -scores[events, batch.targets]
+        scores[:, architecture.other] = -np.inf
+        for rank in range(choices):
+            found.choices[rows, rank] = best = scores.argmax(axis=1)
+            found.probabilities[rows, rank] = np.exp(scores[events, best])
+            scores[events, best] = -np.inf
+        if architecture.times:
+            found.durations[rows] = from_scale(outputs.times)
     return found
 
 

@@ -14,7 +14,8 @@ from fedpm_client.prediction.device import best_device, one_thread
 from fedpm_client.prediction.examples import NO_TARGET, Examples
 from fedpm_client.prediction.features import DAY, to_scale
 from fedpm_shared.prediction.architecture import Architecture, Weights
-from fedpm_shared.prediction.network import Network, Outputs
+from fedpm_shared.prediction.differentiable import DifferentiableNetwork
+from fedpm_shared.prediction.network import Outputs
 from fedpm_shared.prediction.recurrence import Indices
 from fedpm_shared.settings.training import TrainSettings
 
@@ -56,12 +57,12 @@ class Trainer:
         self, cases: Indices, drop: Callable[[Tensor], Tensor], weights: Tensor
     ) -> Tensor:
         batch = self.examples.take(cases)
-        network = Network(self.architecture, weights)
+        network = DifferentiableNetwork(self.architecture, weights)
         (gradient,) = torch.autograd.grad(summed_loss(network(batch, drop), batch), weights)
         return gradient.div_(max(self.batch_size, batch.events))
 
 
-def summed_loss(outputs: Outputs, batch: Examples, time_weight: float = 1.0) -> Tensor:
+def summed_loss(outputs: Outputs[Tensor], batch: Examples, time_weight: float = 1.0) -> Tensor:
     """Cross-entropy, plus the absolute error of the scaled times, which their median minimizes."""
     device = outputs.logits.device
     targets = torch.from_numpy(batch.targets).to(device)

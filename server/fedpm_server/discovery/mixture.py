@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from fedpm_shared.discovery.arrays import NONE, Floats, Ints, Longs
 from fedpm_shared.discovery.dffa import Dffa
 from fedpm_shared.discovery.fitting import dffa_of, table_of
-from fedpm_shared.discovery.kernel import NONE, Floats, Ints, Longs
 from fedpm_shared.discovery.traces import Traces
 
 _GOLDEN = (5**0.5 - 1) / 2

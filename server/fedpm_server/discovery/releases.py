@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fedpm_shared.discovery.arrays import Floats
 from fedpm_shared.discovery.dffa import Dffa
 from fedpm_shared.discovery.formats import dffa_from_message
-from fedpm_shared.discovery.kernel import Floats
 from fedpm_shared.discovery.views import follow_counts, graph_of_follows
 from fedpm_shared.results.discovery import Wait
 from fedpm_shared.wire.discovery_pb2 import Release

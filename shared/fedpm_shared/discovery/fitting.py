@@ -11,8 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
+from fedpm_shared.discovery.arrays import NONE, Flags, Floats, Ints, Longs
 from fedpm_shared.discovery.dffa import Dffa, build_dffa
-from fedpm_shared.discovery.kernel import NONE, Flags, Floats, Ints, Longs, kernel
+from fedpm_shared.discovery.kernel import kernel
 from fedpm_shared.discovery.relevance import Tally
 from fedpm_shared.discovery.traces import Traces
 

@@ -1,20 +1,10 @@
-"""How the inner loops of discovery are compiled, and the arrays that they work on."""
+"""How the inner loops of discovery are compiled."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
-
-Ints = NDArray[np.int32]
-Longs = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Records = NDArray[np.void]
-
-NONE = -1
-"""No state, no transition, or an activity that the model does not know."""
 
 Function = TypeVar("Function", bound=Callable[..., object])
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fedpm_shared.discovery.kernel import NONE, Floats, Ints, Longs, kernel, wide
+from fedpm_shared.discovery.arrays import NONE, Floats, Ints, Longs
+from fedpm_shared.discovery.kernel import kernel, wide
 from fedpm_shared.discovery.replaying import STOP, TOTAL, Prices, Replayed, cell_cost, divert
 
 _HOSTS = 3

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from fedpm_shared.discovery.arrays import Floats, Ints, Longs
 from fedpm_shared.discovery.fitting import Fitted, fit
-from fedpm_shared.discovery.kernel import Floats, Ints, Longs, kernel
+from fedpm_shared.discovery.kernel import kernel
 
 _ROUNDS = 6
 _SELECTOR_BITS = 2.0

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fedpm_shared.discovery.arrays import NONE
 from fedpm_shared.discovery.fitting import Fitted, fit
-from fedpm_shared.discovery.kernel import NONE
 from fedpm_shared.discovery.moves import scratch_for, sweep
 from fedpm_shared.discovery.pareto import best_within, pareto_front
 from fedpm_shared.discovery.pruning import Pruning

@@ -7,8 +7,9 @@ from typing import Literal
 
 import numpy as np
 
+from fedpm_shared.discovery.arrays import NONE, Flags, Floats, Ints, Longs
 from fedpm_shared.discovery.dffa import Dffa
-from fedpm_shared.discovery.kernel import NONE, Flags, Floats, Ints, Longs, kernel
+from fedpm_shared.discovery.kernel import kernel
 from fedpm_shared.discovery.traces import Traces
 
 Background = Literal["uniform", "zero-order", "restricted"]

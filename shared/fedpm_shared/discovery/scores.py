@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fedpm_shared.discovery.kernel import Longs
+from fedpm_shared.discovery.arrays import Longs
 from fedpm_shared.discovery.relevance import Tally
 from fedpm_shared.masking.ring import Integers, from_fixed, to_fixed
 from fedpm_shared.wire.federation_pb2 import Part

@@ -7,8 +7,8 @@ from itertools import count
 
 import numpy as np
 
+from fedpm_shared.discovery.arrays import Floats
 from fedpm_shared.discovery.dffa import Dffa, build_dffa
-from fedpm_shared.discovery.kernel import Floats
 
 
 @dataclass(frozen=True)

@@ -1,75 +1,115 @@
 """One GRU with three heads: the next activity, the time to it, and the time remaining."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
-from torch import Tensor
-from torch.nn import functional
 
-from fedpm_shared.prediction.architecture import Architecture
-from fedpm_shared.prediction.recurrence import Indices, recur
+from fedpm_shared.prediction.architecture import Architecture, Weights
+from fedpm_shared.prediction.recurrence import Floats, Indices, Walk, multiply
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Array = TypeVar("Array", Floats, "Tensor")
 
 
-class Traces(Protocol):
-    """Events, case by case. Case i has the events `offsets[i]:offsets[i + 1]`."""
+class Events(Protocol):
+    """Case i has the events `offsets[i]:offsets[i + 1]`."""
 
     @property
     def offsets(self) -> Indices: ...
     @property
     def tokens(self) -> Indices: ...
     @property
-    def features(self) -> NDArray[np.float32]: ...
+    def features(self) -> Floats: ...
 
 
 @dataclass(frozen=True)
-class Outputs:
+class Outputs(Generic[Array]):
     """For each event, what is expected of the prefix that ends with it."""
 
-    logits: Tensor
-    times: Tensor
+    logits: Array
+    times: Array
     """The time to the next event and to the end, transformed. No columns without these heads."""
 
 
-class Network:
-    """The layers over one flat tensor of weights. It is causal, so a single pass over a trace
-    predicts all its prefixes."""
+class Layers(ABC, Generic[Array]):
+    """How the layers are joined, whichever library computes them. The network is causal, so a
+    single pass over a trace predicts all its prefixes."""
 
-    def __init__(self, architecture: Architecture, weights: Tensor) -> None:
-        self.architecture = architecture
-        self.device = weights.device
-        parts = weights.split_with_sizes(architecture.sizes)
-        self.parts = {
-            name: part.view(shape)
-            for (name, shape), part in zip(architecture.shapes.items(), parts, strict=True)
-        }
+    architecture: Architecture
 
-    def __call__(self, traces: Traces, drop: Callable[[Tensor], Tensor] = lambda x: x) -> Outputs:
+    def __call__(
+        self, cases: Events, drop: Callable[[Array], Array] = lambda x: x
+    ) -> Outputs[Array]:
         shape = self.architecture
-        events = self.embed(self.tensor(traces.tokens))
+        events = self.embed(cases.tokens)
         if shape.times:
-            events = events + self.linear("features", self.tensor(traces.features))
+            events = events + self.linear("features", self.array(cases.features))
         states = events
         for layer in range(shape.layers):
             gates = self.linear(f"gru{layer}.input", states)
-            states = drop(self.recur(f"gru{layer}.hidden", gates, traces.offsets))
+            states = drop(self.recur(f"gru{layer}.hidden", gates, cases.offsets))
         if shape.readout:
-            states = self.linear("readout", torch.cat([states, events], dim=1)).relu()
-        outputs = self.linear("heads", states)
-        return Outputs(*outputs.split_with_sizes([shape.classes, 2 * shape.times], dim=1))
+            states = self.rectify(self.linear("readout", self.join(states, events)))
+        return Outputs(*self.cut(self.linear("heads", states), shape.classes))
 
-    def tensor(self, values: NDArray[np.generic]) -> Tensor:
-        return torch.from_numpy(values).to(self.device)
+    @abstractmethod
+    def array(self, values: Floats) -> Array: ...
 
-    def embed(self, tokens: Tensor) -> Tensor:
+    @abstractmethod
+    def embed(self, tokens: Indices) -> Array:
         """The sum of the rows for an event's activity and attributes."""
-        return functional.embedding(tokens, self.parts["embedding.weight"]).sum(dim=1)
 
-    def linear(self, name: str, inputs: Tensor) -> Tensor:
-        return torch.addmm(self.parts[f"{name}.bias"], inputs, self.parts[f"{name}.weight"])
+    @abstractmethod
+    def linear(self, name: str, inputs: Array) -> Array: ...
 
-    def recur(self, name: str, gates: Tensor, offsets: Indices) -> Tensor:
-        return recur(gates, self.parts[f"{name}.weight"], self.parts[f"{name}.bias"], offsets)
+    @abstractmethod
+    def recur(self, name: str, gates: Array, offsets: Indices) -> Array: ...
+
+    @abstractmethod
+    def rectify(self, values: Array) -> Array: ...
+
+    @abstractmethod
+    def join(self, left: Array, right: Array) -> Array: ...
+
+    @abstractmethod
+    def cut(self, values: Array, column: int) -> Sequence[Array]: ...
+
+
+class Network(Layers[Floats]):
+    """For predicting, which takes less time than importing torch would."""
+
+    def __init__(self, architecture: Architecture, weights: Weights) -> None:
+        self.architecture = architecture
+        self._parts = architecture.split(weights)
+
+    def array(self, values: Floats) -> Floats:
+        return values
+
+    def embed(self, tokens: Indices) -> Floats:
+        rows: Floats = self._parts["embedding.weight"][tokens].sum(axis=1)
+        return rows
+
+    def linear(self, name: str, inputs: Floats) -> Floats:
+        weight, bias = self._parts[f"{name}.weight"], self._parts[f"{name}.bias"]
+        outputs = np.empty((len(inputs), len(bias)), np.float32)
+        multiply(inputs, weight, outputs)
+        return np.add(outputs, bias, out=outputs)
+
+    def recur(self, name: str, gates: Floats, offsets: Indices) -> Floats:
+        return Walk(
+            gates, self._parts[f"{name}.weight"], self._parts[f"{name}.bias"], offsets
+        ).states
+
+    def rectify(self, values: Floats) -> Floats:
+        return np.maximum(values, 0)
+
+    def join(self, left: Floats, right: Floats) -> Floats:
+        return np.hstack([left, right])
+
+    def cut(self, values: Floats, column: int) -> Sequence[Floats]:
+        return np.hsplit(values, [column])

@@ -4,14 +4,11 @@ Events lie case by case, with no padding. On a CPU, torch's own GRU spends most 
 dispatching a dozen small operations for each step, so there the walk is a numba kernel.
 """
 
-from collections.abc import Callable
-from typing import Any
+from functools import cached_property
 
 import numpy as np
-import torch
 from numba import njit
 from numpy.typing import NDArray
-from torch import Tensor
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
@@ -22,69 +19,45 @@ _RESET, _UPDATE, _NEW, _CARRIED = range(4)
 _BAND = 16
 
 
-def recur(gates: Tensor, weight: Tensor, bias: Tensor, offsets: Indices) -> Tensor:
-    """The state after each event. `gates` is the input's part of the three gates, and `weight`
-    and `bias` give the previous state's part. `bias` may have a row for each event."""
-    if gates.is_cpu:
-        walk: Callable[..., Tensor] = _Recurrence.apply
-        return walk(gates, weight, bias.expand_as(gates), offsets)
-    return recur_with_torch(gates, weight, bias, offsets)
-
-
-def recur_with_torch(gates: Tensor, weight: Tensor, bias: Tensor, offsets: Indices) -> Tensor:
-    """The same on any device, with cuDNN on CUDA."""
-    starts, active = _schedule(offsets)
-    events = np.concatenate([starts[:count] + step for step, count in enumerate(active)])
-    order = torch.from_numpy(events).to(gates.device)
-    identity = torch.eye(len(bias), device=gates.device)
-    states, _ = torch.gru(
-        gates[order],
-        torch.from_numpy(active),
-        gates.new_zeros(1, len(starts), len(weight)),
-        [identity, weight.T.contiguous(), torch.zeros_like(bias), bias],
-        has_biases=True,
-        num_layers=1,
-        dropout=0.0,
-        train=torch.is_grad_enabled(),
-        bidirectional=False,
-    )
-    return states[order.argsort()]
-
-
-def previous_states(states: Tensor, offsets: Indices) -> Tensor:
-    """For each event, the state before it."""
-    previous = states.roll(1, 0)
-    return previous.index_fill_(0, torch.from_numpy(offsets[:-1]), 0)
-
-
-def _schedule(offsets: Indices) -> tuple[Indices, Indices]:
+def schedule(offsets: Indices) -> tuple[Indices, Indices]:
     """Each case's first event, longest case first, and how many cases last to each step."""
     lengths = offsets[1:] - offsets[:-1]
     active = np.bincount(lengths)[:0:-1].cumsum()[::-1].copy()
     return offsets[np.argsort(-lengths, kind="stable")], active
 
 
-class _Recurrence(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, gates: Tensor, weight: Tensor, bias: Tensor, offsets: Indices) -> Tensor:
-        events, width, schedule = len(gates), len(weight), _schedule(offsets)
-        given = gates.detach().numpy().reshape(events, 3, width)
-        matrix, biases = weight.detach().numpy(), bias.detach().numpy()[0].reshape(3, width)
-        states, trail = torch.empty(events, width), np.empty((events, 4, width), np.float32)
-        _forward(given, matrix, biases, *schedule, states.numpy(), trail)
-        ctx.save_for_backward(states)
-        ctx.kept = matrix, offsets, schedule, trail
-        return states
+class Walk:
+    """`gates` is the input's part of the three gates, and `weight` and `bias` give the previous
+    state's part."""
 
-    @staticmethod
-    def backward(ctx: Any, by_state: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
-        matrix, offsets, schedule, trail = ctx.kept
-        previous = previous_states(ctx.saved_tensors[0].detach(), offsets)
-        outputs = np.empty((2, len(trail), 3, len(matrix)), np.float32)
-        given = by_state.contiguous().numpy(), matrix.T.copy(), *schedule, previous.numpy(), trail
-        _backward(*given, *outputs)
-        by_gates, by_hidden = torch.from_numpy(outputs).flatten(2)
-        return by_gates, previous.T @ by_hidden, by_hidden, None
+    def __init__(self, gates: Floats, weight: Floats, bias: Floats, offsets: Indices) -> None:
+        events, width = len(gates), len(weight)
+        self.states = np.empty((events, width), np.float32)
+        """The state after each event."""
+        self._weight, self._offsets, self._schedule = weight, offsets, schedule(offsets)
+        self._trail = np.empty((events, 4, width), np.float32)
+        given = gates.reshape(events, 3, width), weight, bias.reshape(3, width), *self._schedule
+        _forward(*given, self.states, self._trail)
+
+    @cached_property
+    def previous(self) -> Floats:
+        """The state before each event."""
+        return previous_states(self.states, self._offsets)
+
+    def gradients(self, by_state: Floats) -> Floats:
+        """By the input's part of the gates, and by the previous state's part."""
+        events, width = self.states.shape
+        gradients = np.empty((2, events, 3, width), np.float32)
+        given = by_state, self._weight.T.copy(), *self._schedule, self.previous, self._trail
+        _backward(*given, *gradients)
+        return gradients.reshape(2, events, 3 * width)
+
+
+def previous_states(states: Floats, offsets: Indices) -> Floats:
+    previous = np.empty_like(states)
+    previous[1:] = states[:-1]
+    previous[offsets[:-1]] = 0
+    return previous
 
 
 @_kernel

@@ -1,14 +1,11 @@
-"""A Flower Grid inside one process. Every message is serialized, as it would be on a network.
+"""A Flower Grid inside one process. Every message is serialized, as it would be on a network."""
 
-Sites run on threads: their kernels and torch release the interpreter's lock.
-"""
-
-import os
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import suppress
 
+from fedpm_shared.cores import available_cores
 from fedpm_shared.flower import ClientApp, Context, Grid, Message, RecordDict
 
 # isort: split
@@ -27,7 +24,8 @@ class LocalGrid(Grid):
         TaskIdentity.task_id = TaskIdentity.run_id = TaskIdentity.node_id = _RUN
         self._run = Run.create_empty(_RUN)
         self._nodes = dict(enumerate(apps.items(), start=_RUN + 1))
-        self._pool = ThreadPoolExecutor(available_cores(), thread_name_prefix="site")
+        # With a thread for each core, the last of three sites would leave one of two cores idle.
+        self._pool = ThreadPoolExecutor(2 * available_cores(), thread_name_prefix="site")
         self._replies: dict[str, Future[Message]] = {}
 
     def close(self) -> None:
@@ -78,10 +76,6 @@ class LocalGrid(Grid):
         node = message.metadata.dst_node_id
         _, app = self._nodes[node]
         return _through_wire(app(_through_wire(message), Context(_RUN, node, {}, RecordDict(), {})))
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _through_wire(message: Message) -> Message:

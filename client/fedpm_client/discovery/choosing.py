@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from fedpm_client.discovery.gaspd import gaspd
+from fedpm_shared.cores import side_by_side
 from fedpm_shared.discovery.arrays import Flags
 from fedpm_shared.discovery.fitting import Fitted, fit
 from fedpm_shared.discovery.pareto import pareto_front, select_dffa
@@ -55,7 +57,7 @@ class SiteSearch:
         so it is repeated at other speeds."""
         few = traces.sample(_OUTLINE_EVENTS, self.random)
         repeats = min(max(_REPEATED_EVENTS // (len(traces.codes) + 1), 1), _MOST_REPEATS)
-        models = [self._grow(few, ratio) for ratio in np.linspace(_FAST, _SLOW, repeats).tolist()]
+        models = side_by_side(partial(self._grow, few), np.linspace(_FAST, _SLOW, repeats).tolist())
         for evolved in gaspd(few, self.settings, self.min_cases, self.random, _PATIENCE)[-1:]:
             models += [evolved, self._grow(few, _FAST, evolved)]
         outline = self._best_on(traces, models)

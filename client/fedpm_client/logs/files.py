@@ -5,6 +5,7 @@ import io
 import lzma
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -158,10 +159,10 @@ class _Limited(io.RawIOBase):
         return len(data)
 
 
-def read_ahead(items: Generator[T]) -> Generator[T]:
-    """The same items, each made on a second thread while the one before it is in use."""
+def read_ahead(items: Generator[T], ahead: int = 1) -> Generator[T]:
+    """The same items, made on a second thread while those before them are in use."""
     with closing(items), ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
+        coming = deque(thread.submit(next, items, None) for _ in range(ahead))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(thread.submit(next, items, None))
             yield item

@@ -20,7 +20,9 @@ from fedpm_shared.errors import InputError
 
 MAX_DEPTH = 100
 BLOCK_CHARACTERS = 2**19
-BATCH_TAGS = 2**15
+BATCH_TAGS = 2**17
+_BLOCKS_AHEAD = 32
+"""Enough to keep the second thread busy while a whole batch is in use."""
 
 _BYTE_ORDERS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -76,7 +78,7 @@ def start_tags(file: LogFile, encoding: str, words: Sequence[str]) -> Generator[
     their start tag, in any letter case."""
     held: list[pl.DataFrame] = []
     count = 0
-    with closing(read_ahead(_tagged_blocks(file, encoding))) as blocks:
+    with closing(read_ahead(_tagged_blocks(file, encoding), _BLOCKS_AHEAD)) as blocks:
         for block, tags in blocks:
             found = _select(block, tags, words)
             count += len(found)

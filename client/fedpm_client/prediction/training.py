@@ -113,6 +113,7 @@ def _drop(states: Tensor, share: float, random: np.random.Generator) -> Tensor:
     """Dropout from the site's own generator. torch's draws on one that all threads share."""
     if not (dropped := round(share * 256)):
         return states
-    kept = np.frombuffer(random.bytes(states.numel()), np.uint8) >= dropped
+    words = random.bit_generator.random_raw(math.ceil(states.numel() / 8))
+    kept = words.view(np.uint8)[: states.numel()] >= dropped
     mask = kept.reshape(states.shape) * np.float32(256 / (256 - dropped))
     return states * torch.from_numpy(mask).to(states.device)

@@ -8,10 +8,12 @@ from fedpm_server.discovery.merge import merge_all
 from fedpm_server.discovery.mixture import Mixture
 from fedpm_server.discovery.releases import Released, pooled_directly_follows, pooled_follows
 from fedpm_server.discovery.strategy import Choice, DiscoveryStrategy, Scored
+from fedpm_shared.cores import side_by_side
 from fedpm_shared.discovery.dffa import Dffa
 from fedpm_shared.discovery.fitting import Fitted, fit
 from fedpm_shared.discovery.pareto import best_within, knee, pareto_front
 from fedpm_shared.discovery.refining import falling_prices, trace_front
+from fedpm_shared.discovery.traces import Traces
 from fedpm_shared.errors import InputError
 
 _PRICE_RATIOS = (0.7, 0.73, 0.76, 0.79, 0.82)
@@ -70,12 +72,16 @@ def _search(mixture: Mixture, max_size: int, random: np.random.Generator) -> lis
     The detailed ones come from one that goes on from there, on a large sample."""
     sizes = _round_sizes(max_size)
     scale = float(np.clip(_OVERSAMPLING * mixture.steps, *_SAMPLED_STEPS)) / mixture.steps
-    many, outlines = mixture.sample(scale, random), list[Fitted]()
-    for ratio in _PRICE_RATIOS:
-        few = mixture.sample(_SAMPLED_STEPS[0] / mixture.steps, random)
+    many = mixture.sample(scale, random)
+
+    def outline(search: tuple[Traces, float]) -> list[Fitted]:
+        few, ratio = search
         prices = falling_prices(few, ratio, lowest=_OUTLINE_PRICE)
-        outlines += (fit(model.table, many) for model in trace_front(few, prices, sizes))
-    outlines = best_within((model for model in outlines if model.cases), sizes)
+        return [fit(model.table, many) for model in trace_front(few, prices, sizes)]
+
+    small = _SAMPLED_STEPS[0] / mixture.steps
+    found = side_by_side(outline, ((mixture.sample(small, random), r) for r in _PRICE_RATIOS))
+    outlines = best_within((model for models in found for model in models if model.cases), sizes)
     # Below a bit for each real case, the search would only learn the sample's accidents.
     prices = falling_prices(many, min(_PRICE_RATIOS), lowest=max(scale, 1), late=True)
     details = trace_front(many, prices, sizes, outlines[-1] if outlines else None)

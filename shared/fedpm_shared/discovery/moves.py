@@ -23,6 +23,8 @@ class Scratch(NamedTuple):
     movers: Ints
     """The events that follow the transition whose turn it is."""
     twins: Ints
+    reach: Longs
+    """One number: no row from this one on has been used yet, so none need be looked at."""
     histogram: Longs
     columns: Ints
     hosts: Longs
@@ -35,6 +37,7 @@ def scratch_for(log: Replayed) -> Scratch:
         residents=np.zeros_like(log.states),
         movers=np.zeros_like(log.states),
         twins=np.arange(rows, dtype=np.int32),
+        reach=np.flatnonzero(log.grid["count"][:, TOTAL])[-1:] + 1,
         histogram=np.zeros(width, np.int64),
         columns=np.zeros(width, np.int32),
         hosts=np.zeros(_HOSTS, np.int64),
@@ -47,6 +50,8 @@ def sweep(log: Replayed, prices: Prices, scratch: Scratch) -> int:
     """Give each transition and state its best move, if one lowers the cost. Returns how many."""
     grid, width, made = log.grid, log.grid.shape[1], 0
     for state in range(len(grid)):
+        if not grid[state, TOTAL]["count"]:
+            continue
         residents = NONE
         for column in range(width):
             is_merge = column == width + TOTAL
@@ -93,7 +98,7 @@ def _move(
             return False
         entry = scratch.hosts[min(option, _HOSTS - 1)]
         if option >= _HOSTS:
-            entry = _give_twins(log, scratch.twins, old, _CHAINS[option - _HOSTS])
+            entry = _give_twins(log, scratch, old, _CHAINS[option - _HOSTS])
         if entry != NONE:
             cell["target"] = entry
             change = divert(log, prices, events, entry, gone, scratch.twins, commit)
@@ -101,9 +106,9 @@ def _move(
                 cell["target"] = old
             if change < least:
                 least, best = change, option
-        for twin in range(len(scratch.twins) if option >= _HOSTS else 0):
+        for twin in range(scratch.reach[0] if option >= _HOSTS else 0):
             scratch.twins[twin] = twin
-    for row in range(len(grid) if is_merge else 0):
+    for row in range(scratch.reach[0] if is_merge else 0):
         for symbol in range(grid.shape[1]):
             if grid[row, symbol]["target"] == gone:
                 grid[row, symbol]["target"] = entry
@@ -127,7 +132,7 @@ def _rank_hosts(log: Replayed, prices: Prices, scratch: Scratch, events: Ints, o
         hopeless -= cell_cost(prices, count - histogram[column], last - column)
     for place in range(_HOSTS):
         scratch.hosts[place], scratch.host_costs[place] = NONE, hopeless
-    for state in range(len(grid)):
+    for state in range(scratch.reach[0]):
         if state == old or not grid[state, last]["count"]:
             continue
         host, cost = state, 0.0
@@ -144,16 +149,17 @@ def _rank_hosts(log: Replayed, prices: Prices, scratch: Scratch, events: Ints, o
 
 
 @kernel
-def _give_twins(log: Replayed, twins: Ints, first: int, length: int) -> int:
+def _give_twins(log: Replayed, scratch: Scratch, first: int, length: int) -> int:
     """Pair `first` and its likeliest successors with free states, so that a clone can carry what
     it knows over several steps. Returns the twin of `first`, or NONE if there is no such chain."""
-    grid, state, free = log.grid, first, 0
+    grid, twins, state, free = log.grid, scratch.twins, first, 0
     for _ in range(max(length, 1)):
         free += 1
         while free < len(grid) and grid[free, TOTAL]["count"]:
             free += 1
         if state == NONE or free == len(grid):
             return NONE
+        scratch.reach[0] = max(scratch.reach[0], free + 1)
         if length == 0:
             return free
         twins[state], most, likeliest = free, 0, NONE

@@ -119,8 +119,8 @@ class Search:
             grid=grid,
             touched=np.zeros((grid.size, 2), np.int64),
         )
-        self._scratch = scratch_for(self._log)
         lay(self._log, homes)
+        self._scratch = scratch_for(self._log)
 
     def settle(self, price: float) -> Fitted:
         """Make the moves that pay at this price."""
@@ -132,7 +132,7 @@ class Search:
 
     def model(self) -> Fitted:
         """The structure as it stands, counted on all traces."""
-        grid = self._log.grid
+        grid = self._log.grid[: self._scratch.reach[0]]
         rows = np.flatnonzero(grid["count"][:, TOTAL])[-1] + 1
         table = np.where(grid["count"] > 0, grid["target"], NONE)[:rows, :TOTAL]
         return fit(table.astype(np.int32), self._traces, self._min_cases)

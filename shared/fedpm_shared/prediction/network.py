@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 import numpy as np
 
 from fedpm_shared.prediction.architecture import Architecture, Weights
-from fedpm_shared.prediction.recurrence import Floats, Indices, Walk, multiply
+from fedpm_shared.prediction.recurrence import Floats, Indices, Walk, affine
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -97,8 +97,8 @@ class Network(Layers[Floats]):
     def linear(self, name: str, inputs: Floats) -> Floats:
         weight, bias = self._parts[f"{name}.weight"], self._parts[f"{name}.bias"]
         outputs = np.empty((len(inputs), len(bias)), np.float32)
-        multiply(inputs, weight, outputs)
-        return np.add(outputs, bias, out=outputs)
+        affine(inputs, weight, bias, outputs)
+        return outputs
 
     def recur(self, name: str, gates: Floats, offsets: Indices) -> Floats:
         return Walk(

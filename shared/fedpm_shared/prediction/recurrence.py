@@ -82,6 +82,17 @@ def multiply(left: Floats, right: Floats, product: Floats) -> None:
 
 
 @_kernel
+def affine(inputs: Floats, weight: Floats, bias: Floats, outputs: Floats) -> None:
+    """`inputs @ weight + bias`, on this thread alone."""
+    for first in range(0, len(inputs), _BAND):
+        rows = outputs[first : first + _BAND]
+        multiply(inputs[first : first + _BAND], weight, rows)
+        for row in rows:
+            for column in range(len(bias)):
+                row[column] += bias[column]
+
+
+@_kernel
 def _tanh(value: np.float32) -> np.float32:
     """Lambert's continued fraction, within 1e-5. Unlike libm's tanh, it vectorizes."""
     x = min(max(value, -_SATURATED), _SATURATED)

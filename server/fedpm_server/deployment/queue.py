@@ -22,6 +22,7 @@ logger = logging.getLogger("fedpm")
 
 # Long enough for every running site to find a restarted coordinator.
 _RECONNECTION_SECONDS = 30
+_FOLLOW_SECONDS = 0.25
 
 
 def with_fresh_seed(settings: AnySettings) -> AnySettings:
@@ -64,7 +65,7 @@ class JobQueue:
         while is_wanted() and (last is None or last[0].is_open):
             with self._changed:
                 if self.status(job) == last:
-                    self._changed.wait(timeout=1)
+                    self._changed.wait(_FOLLOW_SECONDS)
                 latest = self.status(job)
             if latest != last:
                 yield (last := latest)
@@ -111,8 +112,10 @@ class JobQueue:
         def report(progress: Progress) -> None:
             grid.raise_if_cancelled()
             with self._changed:
-                self._progress = progress
-                self._changed.notify_all()
+                last, self._progress = self._progress, progress
+                # The sites' states change dozens of times a round, so followers fetch those.
+                if last is None or (last.stage, last.round) != (progress.stage, progress.round):
+                    self._changed.notify_all()
 
         membership, journal = entry.membership, self._journals.within(entry.id)
         logger.info("%s %s.", "Resuming" if entry.state == "running" else "Starting", entry.id)

@@ -17,6 +17,10 @@ class JobError(FedpmError):
     """A job cannot go on."""
 
 
+class TooFewSitesError(JobError):
+    """Sites are away, or refuse."""
+
+
 class TooLittleDataError(JobError, InputError):
     """The logs hold too little that the sites' policies let out."""
 

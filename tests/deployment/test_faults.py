@@ -125,6 +125,22 @@ def test_with_too_few_sites_a_job_fails_clearly_and_can_be_resumed(deployment, c
     assert_as_simulated(fedpm.load(tmp_path / "out").outcome, deployment.logs)
 
 
+def test_a_site_that_left_over_a_broken_policy_is_asked_again_on_resuming(deployment):
+    policy = deployment.site("c").policy_file
+    intact = policy.read_text()
+    with deployment.holding("c", "2/train") as reached:
+        job = deployment.operator.submit(TRAIN, Membership(wait=2))
+        reached()
+        policy.write_text("approve_jobs = True")
+    try:
+        with pytest.raises(JobError, match=r"c: it cannot read its policy.*fedpm job resume"):
+            deployment.operator.wait(job)
+    finally:
+        policy.write_text(intact)
+    deployment.operator.resume(job)
+    assert_as_simulated(deployment.result(job), deployment.logs)
+
+
 def test_a_site_that_was_away_gets_its_result_and_an_absent_one_is_named(deployment):
     with deployment.holding("c", "3/train") as reached:
         job = deployment.operator.submit(TRAIN, TWO_WILL_DO)

@@ -129,3 +129,22 @@ def test_sampling_depends_on_seed_round_and_names_only():
     assert {len(sample) for sample in samples} == {4}
     assert {site for sample in samples for site in sample} == set("abcdefgh")
     assert len(first.sample(0.01, 1)) == 2
+
+
+@pytest.mark.parametrize(
+    ("min_sites", "message"),
+    [(3, "needs 3 sites, and has 2"), (2, r"too few sites \(2\) for the policy of a, c \(.*\)")],
+)
+def test_sites_that_only_wait_for_another_are_not_blamed(min_sites, message):
+    rig = adding_rig("abc", min_sites_discover=3)
+    federation = rig.federation(min_sites=min_sites, wait=0)
+    rig.offline = {"b"}
+    with pytest.raises(JobError, match=rf"{message}\. b: it was not connected\.$"):
+        total_of(federation)
+
+
+def test_a_job_that_asks_for_less_than_the_policy_is_told():
+    rig = adding_rig("ab")
+    asking = {k: rig.federation(DiscoverSettings(min_cases=k), name=f"job{k}") for k in (1, 5)}
+    assert "below a site's own policy" in job_record(asking[1]).notes[0]
+    assert job_record(asking[5]).notes == []

@@ -87,7 +87,11 @@ class Site:
             self._job_store(job).within(passing).clear()
 
     def _answer(self, request: Request) -> gate.Cleared:
-        policy = self.policy()
+        try:
+            policy = self.policy()
+        except InputError as error:
+            self.on_fault(error)
+            raise RefusalError(Rule.POLICY) from None
         settings = self._admit(request, policy)
         min_cases = policy.min_cases_for(settings)
         if request.question.Is(Join.DESCRIPTOR):

@@ -9,10 +9,11 @@ from typing import NoReturn
 from fedpm_server.app import run_job
 from fedpm_server.deployment.history import History, JobEntry
 from fedpm_server.deployment.registry import Registry, SiteEntry
+from fedpm_server.federation.attendance import Attendance
 from fedpm_server.job import Job
 from fedpm_server.link.grid import JobCancelledError, LinkGrid
 from fedpm_server.link.state import SiteLinks
-from fedpm_shared.errors import FedpmError, InputError
+from fedpm_shared.errors import FedpmError, InputError, TooFewSitesError
 from fedpm_shared.progress import Progress
 from fedpm_shared.settings.job import Membership
 from fedpm_shared.settings.kinds import AnySettings, settings_from_json
@@ -87,6 +88,10 @@ class JobQueue:
                 raise InputError(
                     f"Only a failed job can be resumed. The state of {job} is {state}."
                 )
+            journal = self._journals.within(job)
+            if attendance := Attendance.stored(journal):
+                attendance.readmit()
+                attendance.save(journal)
             self._history.move(job, "queued")
             self._changed.notify_all()
 
@@ -132,6 +137,11 @@ class JobQueue:
                 self._history.keep_result(entry.id, files)
         except JobCancelledError:
             pass
+        except TooFewSitesError as error:
+            fix = (
+                "Once the same sites can take part, run `fedpm job resume`; else submit a new job."
+            )
+            self._fail(entry.id, f"{error} {fix}")
         except FedpmError as error:
             self._fail(entry.id, str(error))
         except Exception as error:

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from typing import Self
 
 from pydantic import BaseModel
 
-from fedpm_shared.errors import JobError, TooLittleDataError
+from fedpm_shared.errors import JobError, TooFewSitesError, TooLittleDataError
+from fedpm_shared.store import Store
 from fedpm_shared.wire.rules import Rule
 
 
@@ -26,6 +28,20 @@ class SiteAttendance(BaseModel):
 
 class Attendance(BaseModel):
     sites: dict[str, SiteAttendance]
+
+    @classmethod
+    def stored(cls, journal: Store) -> Self | None:
+        stored = journal.get("attendance")
+        return cls.model_validate_json(stored) if stored else None
+
+    def save(self, journal: Store) -> None:
+        journal.put("attendance", self.model_dump_json().encode())
+
+    def readmit(self) -> None:
+        """Give each site that joined and then left another chance."""
+        for site in self.sites.values():
+            if site.steps:
+                site.left, site.strikes = None, 0
 
     @property
     def members(self) -> list[str]:
@@ -54,11 +70,19 @@ def too_few_sites(needed: int, present: int, why: Mapping[str, str]) -> JobError
     names = defaultdict(list)
     for name, reason in sorted(why.items()):
         names[reason].append(name)
-    reasons = "".join(f" {', '.join(alike)}: {reason}." for reason, alike in names.items())
+    # These are there, and only wait for the others.
+    lonely = names.pop(Rule.MIN_SITES.explanation, [])
+    present += len(lonely)
     message = f"The job needs {needed} {'site' if needed == 1 else 'sites'}, and has {present}."
-    if Rule.MIN_CASES.explanation in why.values():
-        return TooLittleDataError(
-            f"{message}{reasons} Use larger logs, or lower min_cases (--min-cases in a "
-            "simulation, else the site's policy)."
+    if present >= needed:
+        message = (
+            f"The job has too few sites ({present}) for the policy of {', '.join(lonely)} "
+            "(min_sites_discover, min_sites_train)."
         )
-    return JobError(f"{message}{reasons}")
+    message += "".join(f" {', '.join(alike)}: {reason}." for reason, alike in names.items())
+    if Rule.MIN_CASES.explanation in names:
+        return TooLittleDataError(
+            f"{message} Use larger logs, or lower min_cases (--min-cases in a simulation, else "
+            "the site's policy)."
+        )
+    return TooFewSitesError(message)

@@ -31,11 +31,8 @@ class Courier:
         self.grid = grid
         self.job = job
         self.agreement: Agreement | None = None
-        stored = job.journal.get("attendance")
-        self.attendance = (
-            Attendance.model_validate_json(stored)
-            if stored
-            else Attendance(sites={name: SiteAttendance() for name in job.membership.sites})
+        self.attendance = Attendance.stored(job.journal) or Attendance(
+            sites={name: SiteAttendance() for name in job.membership.sites}
         )
         self.why: dict[str, str] = {}
         """For each site, why its latest request brought no answer."""
@@ -99,9 +96,6 @@ class Courier:
     def report(self, progress: Progress | None = None) -> None:
         self._progress = progress or self._progress
         self.job.watcher(dataclasses.replace(self._progress, sites=dict(self._states)))
-
-    def save_attendance(self) -> None:
-        self.job.journal.put("attendance", self.attendance.model_dump_json().encode())
 
     def _address(self, node: int, site: str, request: Request) -> Message:
         # Protobuf merges messages that are joined, so a large question is not copied again.

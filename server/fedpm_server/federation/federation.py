@@ -160,6 +160,6 @@ class Federation:
         if (stored := journal.get(step)) is not None:
             return Collected.FromString(stored)
         collected = collect()
-        self._courier.save_attendance()
+        self.attendance.save(self.job.journal)
         journal.put(step, collected.SerializeToString())
         return collected

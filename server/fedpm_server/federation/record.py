@@ -44,7 +44,11 @@ def job_record(federation: Federation, notes: Iterable[str] = ()) -> JobRecord:
         sites=sites,
         activities=[SharedActivity(name=name, sites=users[name]) for name in federation.vocabulary],
         similar_activities=similar,
-        notes=[*_alignment_notes(federation, sites, similar), *notes],
+        notes=[
+            *_threshold_notes(federation),
+            *_alignment_notes(federation, sites, similar),
+            *notes,
+        ],
     )
 
 
@@ -63,6 +67,12 @@ def _site_record(federation: Federation, name: str) -> SiteRecord:
         bytes_up=sum(traffic.up for traffic in attendance.traffic.values()),
         bytes_down=sum(traffic.down for traffic in attendance.traffic.values()),
     )
+
+
+def _threshold_notes(federation: Federation) -> Iterator[str]:
+    asked = federation.job.settings.min_cases
+    if asked and any(site.min_cases > asked for site in federation.introductions.values()):
+        yield f"--min-cases {asked} is below a site's own policy, so there the policy applied."
 
 
 def _alignment_notes(

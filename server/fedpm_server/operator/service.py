@@ -81,7 +81,10 @@ class OperatorService(OperatorServicer):
     def Fetch(self, request: JobName, context: grpc.ServicerContext) -> Iterator[File]:
         with self._authorized(context):
             if (state := self._history.get(request.id).state) != "finished":
-                raise InputError(f"{request.id} has no result. Its state is {state}.")
+                raise InputError(
+                    f"{request.id} has no result. Its state is {state}. `fedpm job watch` follows "
+                    "a job to its end."
+                )
             for name, data in self._history.files(request.id).items():
                 yield File(name=name, data=data)
 

@@ -16,6 +16,7 @@ class Rule(StrEnum):
     DECLINED = "declined"
     CHANGED = "changed"
     LOG = "log"
+    POLICY = "policy"
     PROTOCOL = "protocol"
     ONCE = "once"
     FAULT = "fault"
@@ -43,6 +44,7 @@ _EXPLANATIONS = {
     Rule.DECLINED: "it declined the job",
     Rule.CHANGED: "its log or policy changed during the job",
     Rule.LOG: "it cannot read or prepare its log; its own output says why",
+    Rule.POLICY: "it cannot read its policy; its own output says why",
     Rule.PROTOCOL: "it does not understand the request; run the same version of fedpm everywhere",
     Rule.ONCE: "it has already answered this step in another way",
     Rule.FAULT: "it failed; its own output says why",

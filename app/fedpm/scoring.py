@@ -1,5 +1,7 @@
 """Scores a process model on a local log, prepared as the model's job prepared its logs."""
 
+import logging
+
 import polars as pl
 
 from fedpm_client.discovery.conformance import Conformance, check_conformance
@@ -22,6 +24,14 @@ def score(
     log = prepare(read_log(source, reading, settings.attributes()), settings)
     if not log.cases:
         raise InputError("The filters leave no case to score. Loosen them.")
+    respelled = log.respell([one.name for one in job.activities] if job else model.activities)
+    # Two spellings side by side are two activities, as they were for the job.
+    if len(respelled.activities) == len(log.activities):
+        log = respelled
+    if set(log.activities).isdisjoint(model.activities):
+        logging.getLogger("fedpm").warning(
+            "The model has none of the log's activities. If they are local names, use --rename."
+        )
     shown = job.shown_activities if job else []
     return check_conformance(
         model,

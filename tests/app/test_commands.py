@@ -77,6 +77,15 @@ def test_a_trained_predictor_survives_saving(logs, tmp_path):
     assert fedpm.load(tmp_path / "own").predict(logs[1]).equals(own.predictor.predict(logs[1]))
 
 
+def test_the_public_list_matches_in_any_letter_case_but_must_match(logs):
+    names = [name.upper() for name in fedpm.inspect(logs[0]).activities]
+    trained = fedpm.train(logs, epsilon=100, activities=names, rounds=2, progress=False)
+    assert trained.result.metrics.federated.accuracy > 0.5
+    assert trained.predict(logs[0], every_prefix=True)["probability"].mean() > 0.5
+    with pytest.raises(fedpm.InputError, match="lists none of the logs' activities"):
+        fedpm.train(logs, epsilon=100, activities=["Bestellung"], progress=False)
+
+
 def test_logs_may_come_from_a_glob(logs):
     found = fedpm.discover(logs[0].parent.glob("*.csv"), max_size=30, progress=False)
     assert found.result.participants == [log.stem for log in logs]

@@ -279,3 +279,20 @@ def test_pandas_types_keep_their_meaning():
 def test_what_is_no_log_is_refused(source, message):
     with pytest.raises(InputError, match=message):
         read(source)
+
+
+def test_two_spellings_of_a_name_are_pointed_out(save):
+    log = save("case,activity\n1,Closed\n2,closed\n2,Open\n")
+    assert "kept apart: 'Closed', 'closed'" in " ".join(fedpm.inspect(log).notes)
+    joined = fedpm.inspect(log, rename=save("closed,Closed\n", "names.csv"))
+    assert joined.activities == {"Closed": 2, "Open": 1}
+    assert "kept apart" not in " ".join(joined.notes)
+
+
+@pytest.mark.parametrize(
+    ("days", "is_noted"), [("3221", True), ("4321", False), ("1223", False), ("2231", False)]
+)
+def test_ties_in_a_file_with_the_newest_first_are_pointed_out(save, days, is_noted):
+    rows = "".join(f"1,step {place},2024-01-0{day}\n" for place, day in enumerate(days))
+    notes = fedpm.inspect(save(f"case,activity,timestamp\n{rows}")).notes
+    assert any("may be backwards" in note for note in notes) == is_noted

@@ -61,3 +61,17 @@ def test_the_pooled_log_repeats_the_relevance_of_the_job(tmp_path, options):
         assert scored.relevance == pytest.approx(reported.relevance, abs=1e-5)
     overruled = found.selected.score(pooled, drop_activity=["Create order"])
     assert overruled.coverage < found.selected.coverage
+
+
+def test_activities_match_in_any_letter_case_unless_the_log_has_both(tmp_path, caplog):
+    write_folder(tmp_path / "job", discovery(ORDERS).files())
+
+    def coverage(*traces):
+        log = write_log(tmp_path / "log.csv", dict(enumerate(traces)))
+        return ProcessModel.load(tmp_path / "job").score(log).coverage
+
+    shouted = [name.upper() for name in ORDERS[0]]
+    assert (coverage(shouted), coverage(shouted, ORDERS[0])) == (1, 0.5)
+    assert "none of the log's activities" not in caplog.text
+    assert coverage(["Bestellung"]) == 0
+    assert "none of the log's activities" in caplog.text

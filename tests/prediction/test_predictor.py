@@ -36,6 +36,12 @@ def test_running_cases_get_their_next_step_and_times(predictor):
     assert (table["remaining_time_seconds"] >= table["next_time_seconds"]).all()
 
 
+def test_activities_match_in_any_letter_case(predictor):
+    running = tickets(20, 9).filter(POSITION <= 6)
+    shouted = running.with_columns(pl.col("activity").str.to_uppercase())
+    assert_frame_equal(predictor.predict(shouted), predictor.predict(running))
+
+
 def test_the_end_has_no_activity_and_alternatives_follow(predictor):
     table = predictor.predict(tickets(5, 9), top=99)
     assert table["ends"].all()
@@ -70,7 +76,7 @@ def test_only_cases_that_the_user_calls_finished_are_left_out(predictor):
 
 def test_an_unknown_activity_is_handled_and_counted(predictor):
     log = tickets(3, 9).with_columns(pl.col("activity").replace("check", "audit"))
-    with pytest.warns(UserWarning, match=r"never seen: 1 \(.audit.\), in 12 of 24 events"):
+    with pytest.warns(UserWarning, match=r"does not know: 1 \(.audit.\), in 12 of 24 events"):
         assert predictor.predict(log)["probability"].is_between(0, 1).all()
 
 

@@ -102,7 +102,7 @@ class Predictor:
         preparation = Preparation.take(options)
         wanted = [*self.model.description.attributes, *attributes, *preparation.attributes()]
         raw = read_log(log, ReadOptions.parse(options), wanted)
-        prepared = prepare(raw, preparation)
+        prepared = prepare(raw, preparation).respell(self.activities)
         if not prepared.cases:
             raise InputError(
                 f"No event of {raw.reading.source} passes the filters of the model's job and of "

@@ -21,7 +21,13 @@ def warn_of_stray_names(logs: Collection[RawLog], settings: JobSettings) -> None
         if strays := [name for name in names if not any(has_activity(log, name) for log in logs)]:
             logger.warning("%s: no log has %s. Check the spelling.", option, listed(strays))
     if public := settings.public_vocabulary():
-        present = {name for log in logs for name in prepare(log, settings).activities}
+        present = {
+            name for log in logs for name in prepare(log, settings).respell(public).activities
+        }
+        if present and present.isdisjoint(public):
+            raise InputError(
+                f"--activities lists none of the logs' activities: {listed(sorted(present))}."
+            )
         if unlisted := sorted(present - set(public)):
             logger.warning("--activities lacks %s, read as an unknown step.", listed(unlisted))
 

@@ -12,7 +12,7 @@ from fedpm_client.logs.columns import attribute_column
 from fedpm_client.logs.completion import finished_cases
 from fedpm_client.logs.lifecycle import standard_spelling
 from fedpm_client.logs.log import EventLog
-from fedpm_client.logs.names import counted, folded, listed, quoted, tidy
+from fedpm_client.logs.names import counted, folded, listed, quoted, spellings_of, tidy
 from fedpm_client.logs.raw import EventKind, RawLog, Reading
 from fedpm_client.logs.spellings import INVALID
 from fedpm_client.logs.timestamps import TimeColumn
@@ -80,7 +80,9 @@ class LogBuilder:
         if of_traces:
             self._note_disorder(log)
         elif not _in_order(cases, log.times):
-            log = log.reorder(_by_case_and_time(cases, log.times))
+            order = _by_case_and_time(cases, log.times)
+            log = log.reorder(order)
+            self._note_ties_in_reverse(log, order)
         rule = self.options.complete_when
         log = replace(
             log,
@@ -146,6 +148,10 @@ class LogBuilder:
             kept = sorted({n for n in names if n not in renaming and folded(n) not in renaming})
             self.settings["renamed"] = f"{len(set(names)) - len(kept)} of {len(set(names))} names"
             self.note(len(kept), "name", f"not in the --rename table, and kept: {listed(kept)}")
+        alike = spellings_of(kind.name for kind in kinds).values()
+        twins = [name for names in alike if len(names) > 1 for name in names]
+        remark = f"alike but for letter case or spacing, and kept apart: {listed(twins)}"
+        self.note(len(twins), "name", f"{remark}. Join them with --rename")
         return codes, kinds
 
     def _note_disorder(self, log: EventLog) -> None:
@@ -153,6 +159,20 @@ class LogBuilder:
             backwards = log.times[1:] < log.times[:-1]
             backwards[log.offsets[1:-1] - 1] = False
             self.note(int(backwards.sum()), "event", "earlier than the one before: kept in place")
+
+    def _note_ties_in_reverse(self, log: EventLog, rows: NDArray[np.int64]) -> None:
+        """A sort with the newest first may or may not have reversed the rows that tie."""
+        if not (tied := log.ties()).any():
+            return
+        later = ~tied
+        later[log.offsets[:-1]] = False
+        if later.any() and (rows[1:] < rows[:-1])[later[1:]].all():
+            self.note(
+                int(tied.sum()),
+                "event",
+                "with the time of the one before, in a file with the newest first: kept in the "
+                "file's order, which may be backwards. Export the oldest first, or use --ties",
+            )
 
     def _reading(self, log: EventLog) -> Reading:
         notes = []

@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from fedpm_client.logs.names import folded, spellings_of
+
 UNKNOWN = -1
 
 
@@ -91,6 +93,13 @@ class EventLog:
         activities = tuple(sorted({names[code] for code in np.flatnonzero(used).tolist()}))
         codes = replace(self, activities=tuple(names)).encode(activities)
         return replace(self, activities=activities, codes=codes)
+
+    def respell(self, known: Sequence[str]) -> "EventLog":
+        """Give an activity the one known name that it differs from in letter case or spacing."""
+        alike = spellings_of(known)
+        matches = (alike.get(folded(name), []) for name in self.activities)
+        pairs = zip(self.activities, matches, strict=True)
+        return self.relabel([found[0] if len(found) == 1 else name for name, found in pairs])
 
     def variants(self) -> NDArray[np.int64]:
         """For each case, the number of its variant, counted in order of first appearance."""

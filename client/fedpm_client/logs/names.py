@@ -17,6 +17,14 @@ def folded(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def spellings_of(names: Iterable[str]) -> dict[str, list[str]]:
+    """The distinct names, by their `folded` form."""
+    alike: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        alike.setdefault(folded(name), []).append(name)
+    return alike
+
+
 def quoted(value: object) -> str:
     text = str(value)
     return repr(text if len(text) <= MAX_QUOTED else text[:MAX_QUOTED] + "…")

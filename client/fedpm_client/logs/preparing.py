@@ -1,5 +1,6 @@
 """From the log as it was read to the traces that a job sees."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -19,8 +20,7 @@ def prepare(raw: RawLog, preparation: Preparation, hidden: Sequence[str] = ()) -
 
     Filters that match nothing give an empty log and no error, since an error would tell a
     coordinator that an activity is absent, and so also when it is present but rare."""
-    for _, log in stages(raw, preparation, hidden):  # noqa: B007
-        pass
+    ((_, log),) = deque(stages(raw, preparation, hidden), maxlen=1)
     return log
 
 

@@ -58,10 +58,10 @@ def caveats(description: Description, log: EventLog) -> Iterator[str]:
         names = [log.activities[code] for code in np.unique(log.codes[unknown])]
         cases = len(np.unique(log.case_of_events()[unknown]))
         yield (
-            f"Activities that the model has never seen: {len(names):,} ({listed(names)}), in "
+            f"Activities that the model does not know: {len(names):,} ({listed(names)}), in "
             f"{unknown.sum():,} of {log.events:,} events and {cases:,} of {log.cases:,} cases. "
-            "It reads them as an unknown step. If they are local names for known steps, use "
-            "--rename."
+            "It reads them as an unknown step. Either too few training cases had them, or they are "
+            "local names for known steps, which --rename maps."
         )
     if description.predicts_times and log.times is None:
         yield (

@@ -104,8 +104,9 @@ def _begin(
 def _notes(settings: TrainSettings, history: TrainingHistory) -> Iterator[str]:
     if settings.epsilon is not None:
         yield (
-            "Under differential privacy no baseline or time error leaves a site, and every case "
-            "counts as finished unless its site sets --complete-when."
+            "Under differential privacy no baseline or time error leaves a site, every case counts "
+            "as finished unless its site sets --complete-when, and cases are held out at random. "
+            "Compare the accuracy with that of a job with --holdout random."
         )
     if not history.shows_endings:
         yield (

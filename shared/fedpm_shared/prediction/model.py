@@ -65,5 +65,8 @@ class TrainedModel:
             if not np.isfinite(weights).all():
                 raise ValueError("a weight is not finite")
         except (SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{name} is damaged, or is not a predictor of fedpm.") from error
+            raise InputError(
+                f"{name} is damaged, or is not a predictor of fedpm. Give the --out folder of a "
+                "training job first, and then the log."
+            ) from error
         return cls(description, weights)

@@ -1,6 +1,7 @@
 """Whether a site is ready to take part, item by item."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,9 @@ from fedpm_client.link.connection import Connection
 from fedpm_client.link.failures import CertificateError
 from fedpm_client.logs.preparing import prepare
 from fedpm_client.privacy.budget import Budget
+from fedpm_client.privacy.hiding import warn_of_stray_names
+from fedpm_client.privacy.policy import Policy
+from fedpm_client.runtime.source import LogSource
 from fedpm_shared import __version__
 from fedpm_shared.errors import InputError
 from fedpm_shared.masking.identity import fingerprint, public_identity
@@ -30,9 +34,9 @@ class Finding:
 
 def check_site(folder: SiteFolder) -> Iterator[Finding]:
     """Sends nothing of the log, and does not disturb a running site."""
-    folder.settings()
-    yield _attempt("log", lambda: _log(folder))
-    yield _attempt("policy", lambda: _policy(folder))
+    source = folder.source()
+    yield _attempt("log", lambda: _log(source))
+    yield _attempt("policy", lambda: _policy(folder.policy(), source))
     yield _attempt("budget", lambda: _budget(folder))
     yield _attempt("key", lambda: fingerprint(public_identity(folder.identity().public_key())))
     findings = list(_link(folder))
@@ -48,13 +52,14 @@ def _attempt(item: str, check: Callable[[], str]) -> Finding:
         return Finding(item, "FAILED", str(error))
 
 
-def _log(folder: SiteFolder) -> str:
-    log = prepare(folder.source().load(()), Preparation(), ())
+def _log(source: LogSource) -> str:
+    log = prepare(source.load(()), Preparation())
     return f"{log.cases:,} cases, {log.events:,} events, {len(log.activities):,} activities"
 
 
-def _policy(folder: SiteFolder) -> str:
-    policy = folder.policy()
+def _policy(policy: Policy, source: LogSource) -> str:
+    with suppress(InputError):
+        warn_of_stray_names(policy, source.load(()))
     approval = ", each after approval" if policy.approve_jobs else ""
     return (
         f"allows {' and '.join(policy.jobs) or 'no jobs'}{approval}; min_cases {policy.min_cases}"

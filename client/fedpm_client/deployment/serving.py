@@ -13,6 +13,7 @@ from fedpm_client.link.connection import Connection
 from fedpm_client.link.loop import SiteLoop
 from fedpm_client.privacy.audit import AuditEntry, Recorder
 from fedpm_client.privacy.gate import clear_refusal
+from fedpm_client.privacy.hiding import warn_of_stray_names
 from fedpm_client.runtime.app import client_app
 from fedpm_client.runtime.site import Site
 from fedpm_shared.deployment.files import sole_use
@@ -35,8 +36,7 @@ def run_site(folder: SiteFolder, save: Saver) -> NoReturn:
     site = folder.site()
     site.record = Announcer(site.record, folder.path).record
     with sole_use(folder.path), connect(folder) as connection:
-        site.policy()
-        site.source.load(())
+        warn_of_stray_names(site.policy(), site.source.load(()))
         endings = Endings(connection, site, folder.results, save)
         SiteLoop(connection, client_app(lambda _: site), endings.collect).run()
 

@@ -67,9 +67,9 @@ def stages(
     yield "--min-variant-cases", log.relabel(log.activities)
 
 
-def has_activity(raw: RawLog, name: str) -> bool:
+def has_activity(raw: RawLog, name: str, *, locally: bool = False) -> bool:
     """Whether a filter by this name would match anything."""
-    return bool(_named(raw.kinds, [name]).any())
+    return bool(_named(raw.kinds, [name], locally=locally).any())
 
 
 def _label(name: str, kind: EventKind) -> str:

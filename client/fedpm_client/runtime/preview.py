@@ -7,6 +7,7 @@ from google.protobuf.message import Message as Proto
 
 from fedpm_client.privacy.audit import AuditEntry
 from fedpm_client.privacy.budget import Budget
+from fedpm_client.privacy.hiding import warn_of_stray_names
 from fedpm_client.runtime.site import Site, raise_fault
 from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.store import Store
@@ -29,6 +30,7 @@ class Preview:
 def preview(site: Site, settings: AnySettings) -> Preview:
     """Raises RefusalError if the site would refuse the job. The other sites' names are not known
     yet, so the site's own stand in for the shared vocabulary."""
+    warn_of_stray_names(site.policy(), site.source.load(()))
     policy = site.policy().model_copy(update={"approve_jobs": False})
     if (cost := settings.privacy_cost()) is not None:
         Budget(site.store).check(cost, policy)

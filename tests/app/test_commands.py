@@ -10,7 +10,9 @@ import fedpm
 from fedpm.cli.main import COMMANDS
 from fedpm.demo.generator import generate_sites
 from fedpm.simulation.filters import warn_of_stray_names
+from fedpm.simulation.sites import read_sites
 from fedpm_shared.results.folder import read_folder
+from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.training import TrainSettings
 
 QUICK = ["--population", "8", "--generations", "3"]
@@ -97,9 +99,29 @@ def test_no_site_is_lost_to_its_name(logs, names):
         fedpm.discover(dict.fromkeys(names, logs[0]))
 
 
-def test_logs_with_one_file_name_are_different_sites(logs):
+def test_logs_with_one_file_name_are_different_sites(logs, caplog):
     found = fedpm.discover([logs[0], logs[0]], population=4, generations=1, progress=False)
     assert found.result.participants == [f"{logs[0].stem} (1)", f"{logs[0].stem} (2)"]
+    assert "given 2 times" in caplog.text
+
+
+def test_a_named_column_applies_to_the_logs_that_have_it(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("Ticket,Status,Task\n1,open,x\n")
+    (tmp_path / "b.csv").write_text("Case ID,Activity\n1,open\n")
+    name = '<string key="concept:name" value="open"/>'
+    (tmp_path / "c.xes").write_text(f"<log><trace>{name}<event>{name}</event></trace></log>")
+    logs = sorted(tmp_path.iterdir())
+
+    def read(**options):
+        return read_sites(logs, ReadOptions(**options), TrainSettings())
+
+    sites = read(case="Ticket", activity="Status")
+    assert [site.log.activities for site in sites.values()] == [("open",)] * 3
+    assert "b.csv has no 'Ticket', so its --case is 'Case ID'." in caplog.text
+    with pytest.raises(fedpm.InputError, match="Staus"):
+        read(case="Ticket", activity="Staus")
+    with pytest.raises(fedpm.InputError, match=r"a\.csv has no column 'Tiket'"):
+        read(case="Tiket")
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,18 @@
 """From what a user passes as logs, to one named log for each site."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
+from fedpm.simulation.reading import read_each
 from fedpm_client.logs.raw import RawLog
-from fedpm_client.logs.reading import read_log
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.settings.reading import ReadOptions
+
+logger = logging.getLogger("fedpm")
 
 MAX_SITES = 256
 
@@ -26,7 +29,7 @@ def read_sites(
         raise InputError("--split deals out the cases of one log. Give one log, or drop --split.")
     if (len(named) if split is None else split) not in range(1, MAX_SITES + 1):
         raise InputError(f"A simulation has 1 to {MAX_SITES} sites. Change --split or the logs.")
-    sites = {name: read_log(log, options, settings.attributes()) for name, log in named.items()}
+    sites = read_each(named, options, settings.attributes())
     if split is None:
         return sites
     (whole,) = sites.values()
@@ -46,6 +49,9 @@ def _name(logs: object) -> dict[str, object]:
         _stem(Path(log)) if isinstance(log, str | PathLike) else numbered
         for log, numbered in zip(listed, _numbered(len(listed)), strict=True)
     ]
+    files = Counter(Path(log).resolve() for log in listed if isinstance(log, str | PathLike))
+    for file in (file for file, count in files.items() if count > 1):
+        logger.warning("%s is given %d times, and each counts as a site.", file.name, files[file])
     uses = Counter(names)
     return {
         name if uses[name] == 1 else f"{name} ({place})": log

@@ -36,6 +36,14 @@ DATE_AND_TIME = {
 """Pairs of columns that hold one time between them."""
 
 
+class MissingColumnError(InputError):
+    """A log lacks columns or attributes: those with these `names`, or else the usual ones."""
+
+    def __init__(self, message: str, names: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.names = set(names)
+
+
 def plain(name: str) -> str:
     """The letters and digits of a name, in lower case."""
     return re.sub(r"[\W_]+", "", tidy(name).casefold())
@@ -83,11 +91,12 @@ def find_columns(
     for role in USUAL_NAMES:
         given = getattr(options, role)
         if given and role not in places and given.lower() != NONE:
-            raise InputError(f"{source} has no column {quoted(given)} ({option(role)}). {present}")
+            message = f"{source} has no column {quoted(given)} ({option(role)}). {present}"
+            raise MissingColumnError(message, given.split("+"))
     if missing := [role for role in ("case", "activity") if role not in places]:
         if "timestamp" not in places and not options.timestamp:
             missing.append("timestamp")
-        raise InputError(
+        raise MissingColumnError(
             f"{source} has no usual name for the {' or '.join(missing)} column. {present} "
             f"Name {'it' if len(missing) == 1 else 'them'} with {', '.join(map(option, missing))}."
         )

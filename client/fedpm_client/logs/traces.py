@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from fedpm_client.logs.building import LogBuilder
-from fedpm_client.logs.columns import CASE_PREFIX, NONE, attribute_column
+from fedpm_client.logs.columns import CASE_PREFIX, NONE, MissingColumnError, attribute_column
 from fedpm_client.logs.frames import as_text
 from fedpm_client.logs.names import folded, listed, quoted
 from fedpm_client.logs.timestamps import without_blanks
@@ -27,8 +27,15 @@ Lookup = Callable[[str], pl.Series | None]
 class TraceReader:
     """Turns the attributes of events and of their traces into batches for a builder."""
 
-    def __init__(self, builder: LogBuilder, classifiers: Mapping[str, Sequence[str]]) -> None:
+    def __init__(
+        self,
+        builder: LogBuilder,
+        classifiers: Mapping[str, Sequence[str]],
+        present: Callable[[], Iterable[str]],
+    ) -> None:
+        """`present` finds keys that the log does have, for a message."""
         self._builder = builder
+        self._present = present
         options = builder.options
         given = {role: key for role in STANDARD_KEYS if (key := getattr(options, role))}
         self._roles = {
@@ -40,7 +47,7 @@ class TraceReader:
             self._roles["activity"] = list(_classifier(builder, classifiers))
         builder.settings |= {role: " + ".join(keys) for role, keys in self._roles.items()}
         self._roles |= {attribute_column(name): [name] for name in builder.attributes}
-        self.unseen = {
+        self._unseen = {
             key
             for role, keys in self._roles.items()
             if role in given or role not in STANDARD_KEYS
@@ -65,23 +72,27 @@ class TraceReader:
                 scope = [of_trace] if key.startswith(CASE_PREFIX) else scope
                 found = [v for at in scope for k in _spellings(key) if (v := at(k)) is not None]
                 if found:
-                    self.unseen.discard(key)
+                    self._unseen.discard(key)
                 parts.append(pl.coalesce(found) if found else pl.lit(None, pl.String))
             separator = " " if role == "timestamp" else "+"
             joined = pl.concat_str(parts, separator=separator, ignore_nulls=True)
             value = parts[0] if len(parts) == 1 else joined
             events = events.with_columns(value.str.strip_chars().replace("", None).alias(role))
+        if len(events) and self._unseen.issuperset(self._roles["activity"]):
+            self.check_keys()
         if "timestamp" in events:
             events = events.with_columns(without_blanks(events["timestamp"]))
         nameless = events.filter(pl.col("case").is_null())["trace"].n_unique()
         self._builder.note(nameless, "trace", "with no id: numbered")
         self._builder.add(events.with_columns(pl.col("case").fill_null(pl.format("#{}", "trace"))))
 
-    def missing(self, present: Iterable[str]) -> InputError:
-        return InputError(
-            f"{self._builder.source} has no attribute {listed(sorted(self.unseen))}. "
-            f"Its attributes include {listed(dict.fromkeys(present))}."
-        )
+    def check_keys(self) -> None:
+        if self._unseen:
+            raise MissingColumnError(
+                f"{self._builder.source} has no attribute {listed(sorted(self._unseen))}. "
+                f"Its attributes include {listed(dict.fromkeys(self._present()))}.",
+                self._unseen,
+            )
 
 
 def classifier_keys(keys: str) -> list[str]:
@@ -92,16 +103,15 @@ def classifier_keys(keys: str) -> list[str]:
 def read_pm4py(log: Any, builder: LogBuilder) -> None:
     if len(log) and isinstance(log[0], Mapping):
         raise InputError("This is a pm4py event stream. Pass pm4py.convert_to_dataframe(stream).")
-    traces = TraceReader(builder, log.classifiers)
     builder.note(sum(not len(trace) for trace in log), "trace", "with no events: skipped")
     owners = [trace.attributes for trace in log for _ in trace]
     events = [event for trace in log for event in trace]
+    traces = TraceReader(builder, log.classifiers, lambda: [*events[0], *owners[0]])
     places = [(t, row) for t, trace in enumerate(log, 1) for row in range(1, len(trace) + 1)]
     frame = pl.DataFrame(places, ["trace", "row"], orient="row")
     if events:
         traces.add(frame, _lookup(events), _lookup(owners))
-        if traces.unseen:
-            raise traces.missing([*events[0], *owners[0]])
+        traces.check_keys()
 
 
 def _lookup(records: Sequence[Mapping[str, object]]) -> Lookup:

@@ -22,16 +22,16 @@ def read_xes(file: LogFile, builder: LogBuilder) -> None:
     encoding = builder.options.encoding or markup.declared_encoding(file)
     builder.settings |= {"format": "XES", "encoding": encoding}
     traces = TraceReader(
-        builder, _classifiers(file, encoding) if builder.options.classifier else {}
+        builder,
+        _classifiers(file, encoding) if builder.options.classifier else {},
+        lambda: markup.attribute_values(_first_tags(file, encoding), "key").drop_nulls(),
     )
     count = 0
     with closing(markup.start_tags(file, encoding, [*_EMPTY_EVENT, *traces.keys])) as batches:
         for tags in batches:
             count += _add_traces(_Elements(tags), count, traces, builder)
-    if traces.unseen and count:
-        raise traces.missing(
-            markup.attribute_values(_first_tags(file, encoding), "key").drop_nulls()
-        )
+    if count:
+        traces.check_keys()
 
 
 class _Elements:

@@ -1,0 +1,50 @@
+"""Reading several logs with one set of options, although their columns may differ."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from fedpm_client.logs.columns import USUAL_NAMES, MissingColumnError
+from fedpm_client.logs.names import quoted
+from fedpm_client.logs.raw import RawLog
+from fedpm_client.logs.reading import read_log
+from fedpm_shared.settings.base import option
+from fedpm_shared.settings.reading import ReadOptions
+
+logger = logging.getLogger("fedpm")
+
+
+def read_each(
+    logs: Mapping[str, object], options: ReadOptions, attributes: Sequence[str]
+) -> dict[str, RawLog]:
+    """An option that names a column applies to the logs that have it, and one of them must. The
+    others are read by their usual names."""
+    lacking: Counter[str] = Counter()
+
+    def read(log: object, how: ReadOptions) -> RawLog:
+        try:
+            return read_log(log, how, attributes)
+        except MissingColumnError as error:
+            roles = [role for role, name in _named(how).items() if error.names & {*name.split("+")}]
+            lacking.update(roles)
+            if not roles or len(logs) in lacking.values():
+                raise
+            try:
+                return read(log, how.model_copy(update=dict.fromkeys(roles)))
+            except MissingColumnError as second:
+                raise (second if second.names else error) from None
+
+    sites = {name: read(log, options) for name, log in logs.items()}
+    for site in sites.values():
+        for role, name in _named(options).items():
+            if role not in _named(site.options):
+                used = site.reading.settings.get(role.replace("_", " "), "none")
+                source, flag = site.reading.source, option(role)
+                logger.warning(
+                    "%s has no %s, so its %s is %s.", source, quoted(name), flag, quoted(used)
+                )
+    return sites
+
+
+def _named(options: ReadOptions) -> dict[str, str]:
+    return {role: name for role in USUAL_NAMES if (name := getattr(options, role))}

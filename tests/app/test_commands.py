@@ -135,6 +135,7 @@ def test_a_named_column_applies_to_the_logs_that_have_it(tmp_path, caplog):
         (["--method", "fastest"], "--method"),
         (["--ties", "absent"], "absent"),
         (["--since", "2100-01-01"], "No case is left after --since"),
+        (["--since", "01.02.2012"], "YYYY-MM-DD"),
         (["missing.csv"], "missing.csv"),
     ],
 )
@@ -201,3 +202,7 @@ def test_a_sites_name_cannot_steer_the_terminal(logs, tmp_path, capsys):
     shown = capsys.readouterr()
     assert r"Absent: [bold]\x1b[2J,=1+1" in shown.out
     assert "\x1b" not in shown.out + shown.err
+
+
+def test_a_job_s_name_alone_points_to_its_commands(cli):
+    assert "fedpm simulate train" in cli("train", "north.csv", status=2).stderr

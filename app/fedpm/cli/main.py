@@ -36,6 +36,11 @@ class _LazyCommands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in ("discover", "train"):
+            ctx.fail(
+                f"Run `fedpm simulate {cmd_name}` on logs that you hold, or `fedpm job {cmd_name}` "
+                "on a coordinator."
+            )
         if cmd_name not in COMMANDS:
             return None
         from typer.main import get_command

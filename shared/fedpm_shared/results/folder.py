@@ -36,8 +36,8 @@ def check_writable(folder: Path) -> None:
             continue
         if path.is_symlink() or name not in written or written[name] != _digest(path.read_bytes()):
             raise InputError(
-                f"{folder} holds {name}, which fedpm did not write or which has changed since. "
-                "Move it away, or choose another --out."
+                f"{folder} holds {name}, which is not part of an earlier result or has changed "
+                "since, and would be lost. Choose another --out."
             )
 
 

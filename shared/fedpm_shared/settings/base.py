@@ -40,6 +40,10 @@ def _complaints(error: ValidationError) -> list[str]:
         reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
         if fault["type"] == "extra_forbidden":
             reason = "There is no such setting"
+        elif fault["type"].startswith("date_"):
+            reason = "Give a day as YYYY-MM-DD"
+        elif fault["type"] == "path_type":
+            reason = "Give the path of a file"
         complaints.append(
             f"{option(str(fault['loc'][0]))}: {reason}." if fault["loc"] else f"{reason}."
         )

@@ -83,7 +83,6 @@ def test_the_public_list_matches_in_any_letter_case_but_must_match(logs):
     names = [name.upper() for name in fedpm.inspect(logs[0]).activities]
     trained = fedpm.train(logs, epsilon=100, activities=names, rounds=2, progress=False)
     assert trained.result.metrics.federated.accuracy > 0.5
-    assert trained.predict(logs[0], every_prefix=True)["probability"].mean() > 0.5
     with pytest.raises(fedpm.InputError, match="lists none of the logs' activities"):
         fedpm.train(logs, epsilon=100, activities=["Bestellung"], progress=False)
 

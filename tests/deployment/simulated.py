@@ -3,12 +3,13 @@
 from fedpm.jobs import run_simulation
 from fedpm_shared.settings.reading import ReadOptions
 
-# Who ran the job, and traffic, which counts the job's id and any repeated request.
+# Who ran the job, and traffic, which counts the job's id and any repeated request. Only a
+# simulation gives the spread over so few sites.
 INCIDENTAL = {
     "job": True,
     "simulated": True,
     "sites": {"__all__": {"bytes_up", "bytes_down"}},
-    "rounds": {"__all__": {"bytes_up", "bytes_down", "bytes_by_site"}},
+    "rounds": {"__all__": {"bytes_up", "bytes_down", "bytes_by_site", "accuracy_spread"}},
 }
 
 

@@ -81,7 +81,7 @@ def test_an_activity_never_to_be_named_is_not(lifecycle):
 
 def test_a_job_with_too_few_sites_for_the_policy_ends_before_anything_is_released():
     rig = adding_rig("ab")
-    with pytest.raises(JobError, match=r"a, b: .*min_sites_train"):
+    with pytest.raises(JobError, match=r"policy of a, b .*min_sites_train"):
         rig.federation(TrainSettings(), min_sites=1)
     assert [exchange.request.step for exchange in rig.sent("a")] == ["join"]
     assert adding_rig("ab", min_sites_train=2).federation(TrainSettings()).members == ["a", "b"]

@@ -182,7 +182,8 @@ class Site:
         if self._running is None or self._running[0] != request.job:
             self._running = None  # Frees the last job's memory before this one takes its own.
             log = prepare(self.source.load(settings.attributes()), settings, policy.never_name)
-            log = log.respell(settings.public_vocabulary() or ())
+            if public := settings.public_vocabulary():
+                log = log.respell(public)
             store = self._job_store(request.job)
             job = SiteJob(self.name, settings, policy.min_cases_for(settings), log, store)
             self._running = request.job, job, self.start_task(job)

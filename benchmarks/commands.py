@@ -2,7 +2,7 @@
 
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -27,10 +27,20 @@ def long_traces(path: Path, cases: int = 120, length: int = 2_000) -> Path:
     return path
 
 
-def timings(log: Path, scratch: Path) -> Iterator[tuple[str, str]]:
+def shapes(scratch: Path) -> dict[str, Path]:
+    return {
+        "Small: BPI 2020": public_log("bpi2020_request_for_payment"),
+        "Large: Road Traffic Fines": public_log("road_traffic_fines"),
+        "Wide: BPI 2015, site 3": public_log("bpi2015_3"),
+        "Long: 120 cases of 2,000 events": long_traces(scratch / "long.csv"),
+    }
+
+
+def commands(log: Path, scratch: Path) -> dict[str, tuple[list[object], Callable[[], object]]]:
+    """Each command's arguments, and its Python form."""
     found, trained, own = scratch / "map", scratch / "predictor", scratch / "own"
     simulated = {"split": SITES, "progress": False}
-    commands = {
+    return {
         "inspect": (["inspect", log], lambda: fedpm.inspect(log)),
         "simulate discover": (
             ["simulate", "discover", log, "--split", SITES, "--out", found],
@@ -54,24 +64,33 @@ def timings(log: Path, scratch: Path) -> Iterator[tuple[str, str]]:
             lambda: fedpm.load(trained).predictor.personalize(log).save(own),
         ),
     }
-    for name, (arguments, call) in commands.items():
-        yield name, f"{seconds(FEDPM, *arguments):.1f} / {timed(call).wall:.1f}"
+
+
+def timings(log: Path, scratch: Path) -> dict[str, str]:
+    return {
+        name: f"{seconds(FEDPM, *arguments):.1f} / {timed(call).wall:.1f}"
+        for name, (arguments, call) in commands(log, scratch).items()
+    }
+
+
+def first_runs(log: Path, scratch: Path) -> dict[str, str]:
+    return {
+        name: f"{seconds(FEDPM, *arguments, NUMBA_CACHE_DIR=str(scratch / name)):.1f}"
+        for name, (arguments, _) in commands(log, scratch).items()
+    }
 
 
 def run() -> list[Table]:
     warnings.simplefilter("ignore", UserWarning)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        logs = {
-            "Small: BPI 2020": public_log("bpi2020_request_for_payment"),
-            "Large: Road Traffic Fines": public_log("road_traffic_fines"),
-            "Wide: BPI 2015, site 3": public_log("bpi2015_3"),
-            "Long: 120 cases of 2,000 events": long_traces(scratch / "long.csv"),
-        }
-        dict(timings(public_log("helpdesk"), scratch))
-        columns = [dict(timings(log, scratch)) for log in logs.values()]
+        logs = shapes(scratch)
+        timings(public_log("helpdesk"), scratch)
+        columns = [timings(log, scratch) for log in logs.values()]
+        columns.append(first_runs(next(iter(logs.values())), scratch))
     rows = [(f"`{name}`", *(column[name] for column in columns)) for name in columns[0]]
     method = f"""Wall seconds of one run, as "command / Python call", with default settings and
 {SITES} sites. Both read the file and write the result; the command also starts Python and imports.
-A first pass over another log compiles the kernels."""
-    return [Table("Every command", method, ("Command", *logs), rows)]
+A pass over another log compiles the kernels first. The last column is the command on the small log
+with no kernel compiled, as it runs once after installing."""
+    return [Table("Every command", method, ("Command", *logs, "First run"), rows)]

@@ -17,7 +17,8 @@ from fedpm_shared.errors import FedpmError, InputError, JobError
 
 if TYPE_CHECKING:
     from fedpm.inspection.summary import inspect
-    from fedpm.jobs import discover, read_log, train
+    from fedpm.jobs import discover, train
+    from fedpm.logs import read_log
     from fedpm.prediction.predictor import Predictor
     from fedpm.process_model import ProcessModel
     from fedpm.results import Discovery, Training, load
@@ -25,7 +26,8 @@ else:
     # Each name is imported on first use, so that the command line starts at once.
     _HOMES = {
         "inspection.summary": ("inspect",),
-        "jobs": ("discover", "read_log", "train"),
+        "jobs": ("discover", "train"),
+        "logs": ("read_log",),
         "prediction.predictor": ("Predictor",),
         "process_model": ("ProcessModel",),
         "results": ("Discovery", "Training", "load"),

@@ -1,6 +1,5 @@
 """The jobs as Python functions. Their keywords are the options of `fedpm simulate`."""
 
-from collections.abc import Sequence
 from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
@@ -10,8 +9,6 @@ from fedpm.progress import watching
 from fedpm.results import Discovery, Training, save_outcome
 from fedpm.simulation.filters import check_cases_are_left, warn_of_stray_names
 from fedpm.simulation.sites import read_sites
-from fedpm_client.logs import reading
-from fedpm_client.logs.raw import RawLog
 from fedpm_shared.errors import TooLittleDataError
 from fedpm_shared.progress import Progress, unwatched
 from fedpm_shared.results.discovery import DiscoverResult
@@ -22,15 +19,6 @@ from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.training import TrainSettings
-
-
-def read_log(log: object, *, attributes: Sequence[str] = (), **options: object) -> RawLog:
-    """Read a file, a pandas or polars frame or a pm4py log once, for use in several calls.
-
-    This is also how to give each site reading options of its own, such as `case="Ticket"`.
-    `attributes` are further columns to keep, for `ties` or for `personalize`.
-    """
-    return reading.read_log(log, ReadOptions.parse(options), attributes)
 
 
 def discover(
@@ -84,7 +72,7 @@ def run_simulation(
         watcher(Progress("Reading"))
         sites = read_sites(logs, options, settings, split)
         warn_of_stray_names(sites.values(), settings)
-        # Imported here, so that `read_log` and bad input do not wait for Flower.
+        # Imported here, so that bad input does not wait for Flower.
         from fedpm.simulation.run import simulate
 
         try:

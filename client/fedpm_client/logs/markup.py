@@ -20,8 +20,8 @@ from fedpm_shared.errors import InputError
 
 MAX_DEPTH = 100
 BLOCK_CHARACTERS = 2**19
-BATCH_TAGS = 2**17
-_BLOCKS_AHEAD = 32
+BATCH_TAGS = 2**16
+_BLOCKS_AHEAD = 8
 """Enough to keep the second thread busy while a whole batch is in use."""
 
 _BYTE_ORDERS = {

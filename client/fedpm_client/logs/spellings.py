@@ -92,36 +92,37 @@ def shapes(texts: pl.Series) -> pl.Series:
     return texts.str.replace_many(dict.fromkeys("123456789", "0"))
 
 
-def by_shape(texts: pl.Series) -> Iterator[tuple[str, NDArray[np.int64], pl.Series]]:
-    """Each shape in order of first appearance, with its places and its values."""
+def by_shape(texts: pl.Series) -> Iterator[tuple[str, NDArray[np.int64], bytes]]:
+    """Each shape in order of first appearance, with its places and its values end to end."""
     places, texts = np.flatnonzero(texts.is_not_null().to_numpy()), texts.drop_nulls()
     if texts.is_empty():
         return
     # Most columns have one shape, which their bytes show much faster.
     first, lengths = texts[0].encode().translate(_ZEROS), texts.str.len_bytes()
-    if lengths.min() == lengths.max() and _bytes(texts).translate(_ZEROS) == first * len(texts):
-        yield first.decode(), places, texts
-        return
+    if lengths.min() == lengths.max():
+        joined = _bytes(texts)
+        if joined.translate(_ZEROS) == first * len(texts):
+            yield first.decode(), places, joined
+            return
     rows = pl.DataFrame({"place": places, "text": texts, "shape": shapes(texts)})
     for (shape,), group in rows.group_by("shape", maintain_order=True):
-        yield shape, group["place"].to_numpy(), group["text"]
+        yield shape, group["place"].to_numpy(), _bytes(group["text"])
 
 
-def read_shape(texts: pl.Series, shape: str) -> tuple[dict[str, Integers], bool]:
+def read_shape(values: bytes, shape: str) -> tuple[dict[str, Integers], bool]:
     """The microseconds of values of one shape under each order of day and month, and whether
     they are in UTC already."""
+    digits = np.frombuffer(values, np.uint8).reshape(-1, len(shape.encode()))
     layouts = _LAYOUTS if len(shape) <= _LONGEST else ()
     layout = next(
         filter(None, (_compiled(each).fullmatch(shape.rstrip()) for each in layouts)), None
     )
     if layout is None:
-        return dict.fromkeys(DATE_ORDERS, np.full(len(texts), INVALID)), True
+        return dict.fromkeys(DATE_ORDERS, np.full(len(digits), INVALID)), True
     parts = {name: text.lower() for name, text in layout.groupdict().items() if text}
-    width = len(shape.encode())
-    digits = np.frombuffer(_bytes(texts), np.uint8).reshape(-1, width)
 
     def number(name: str) -> Integers:
-        value = np.zeros(len(texts) if name in parts else 1, np.int64)
+        value = np.zeros(len(digits) if name in parts else 1, np.int64)
         if name in parts:
             start = len(shape[: layout.start(name)].encode())
             for place in range(start, start + len(parts[name])):
@@ -147,7 +148,7 @@ def read_shape(texts: pl.Series, shape: str) -> tuple[dict[str, Integers], bool]
         readings = {
             DAY_FIRST: moments("year", "second", "first"),
             MONTH_FIRST: moments("year", "first", "second"),
-            YEAR_FIRST: np.full(len(texts), INVALID),
+            YEAR_FIRST: np.full(len(digits), INVALID),
         }
         if len(parts["year"]) == len(parts["first"]):
             readings[YEAR_FIRST] = moments("first", "second", "year")

@@ -94,10 +94,10 @@ class TimeColumn:
         if re.search(r"%Y.?%d", self._format):
             rest = rest.clear()  # The usual reading would swap this pattern's day and month.
         readings = {order: moments.copy() for order in self._readings}
-        for shape, rows, texts in spellings.by_shape(rest):
-            found, in_utc[rows] = spellings.read_shape(texts, shape)
+        for shape, rows, joined in spellings.by_shape(rest):
+            found, in_utc[rows] = spellings.read_shape(joined, shape)
             if spellings.is_number(shape) and (found[DAY_FIRST] == INVALID).all():
-                numbers, in_utc[rows] = spellings.read_numbers(texts, None)
+                numbers, in_utc[rows] = spellings.read_numbers(rest.gather(rows), None)
                 found = dict.fromkeys(found, numbers)
             for order, reading in readings.items():
                 reading[rows] = found[order]
@@ -143,7 +143,8 @@ def looks_like_times(values: pl.Series) -> bool:
     shape = spellings.shapes(first).item()
     if spellings.is_number(shape):
         return False
-    return any(moment[0] != INVALID for moment in spellings.read_shape(first, shape)[0].values())
+    readings, _ = spellings.read_shape(first.item().encode(), shape)
+    return any(moment[0] != INVALID for moment in readings.values())
 
 
 def without_blanks(values: pl.Series) -> pl.Series:

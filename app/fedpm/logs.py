@@ -1,0 +1,16 @@
+"""Reading a log from Python."""
+
+from collections.abc import Sequence
+
+from fedpm_client.logs import reading
+from fedpm_client.logs.raw import RawLog
+from fedpm_shared.settings.reading import ReadOptions
+
+
+def read_log(log: object, *, attributes: Sequence[str] = (), **options: object) -> RawLog:
+    """Read a file, a pandas or polars frame or a pm4py log once, for use in several calls.
+
+    This is also how to give each site reading options of its own, such as `case="Ticket"`.
+    `attributes` are further columns to keep, for `ties` or for `personalize`.
+    """
+    return reading.read_log(log, ReadOptions.parse(options), attributes)

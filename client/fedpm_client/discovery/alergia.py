@@ -71,7 +71,7 @@ def _attach(nodes: Records, state: int, child: int) -> None:
 
 @kernel
 def _grow_tree(nodes: Records, offsets: Longs, symbols: Ints, leaves: Longs) -> int:
-    used = 1
+    used = wide(1)
     for trace in range(len(leaves)):
         for event in range(offsets[trace], offsets[trace + 1]):
             child = _child(nodes, leaves[trace], wide(symbols[event]))
@@ -103,7 +103,7 @@ def _merge(
     nodes: Records, rows: Ints, reds: Longs, pending: Longs, tolerance: float, threshold: int
 ) -> int:
     """Returns the number of red states. It gives up once they alone exceed the size limit."""
-    reds[0], count, end = 0, 1, rows.shape[1] - 1
+    reds[0], count, end = 0, wide(1), rows.shape[1] - 1
     _turn_red(nodes, rows, reds[0], wide(0))
     while 2 * count <= len(reds):
         blue = _most_frequent_blue(nodes, reds, count, end)

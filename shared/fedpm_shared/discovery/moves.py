@@ -59,7 +59,7 @@ def sweep(log: Replayed, prices: Prices, scratch: Scratch) -> int:
                 continue
             if residents == NONE:
                 residents = _find_residents(log, state, scratch.residents)
-            movers = 0
+            movers = wide(0)
             for event in scratch.residents[:residents]:
                 scratch.movers[movers] = event if is_merge else event + 1
                 movers += is_merge or log.symbols[event] == column

@@ -78,7 +78,7 @@ def divert(
     twin of the state that it led to before.
     """
     grid, states, width = log.grid, log.states, log.grid.shape[1]
-    touched, event = 0, NONE
+    touched, event = wide(0), NONE
     for first in events:
         if first <= event:
             continue

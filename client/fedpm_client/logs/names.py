@@ -5,11 +5,12 @@ from collections.abc import Iterable
 
 MAX_LISTED = 30
 MAX_QUOTED = 80
+_UNBREAKABLE_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ")
 
 
 def tidy(name: str) -> str:
     """One spelling for names that look the same."""
-    return unicodedata.normalize("NFC", name.strip())
+    return unicodedata.normalize("NFC", name.strip()).translate(_UNBREAKABLE_SPACES)
 
 
 def folded(name: str) -> str:

@@ -38,7 +38,7 @@ def generate(events: int) -> pl.DataFrame:
 
 
 def run() -> list[Table]:
-    rows = []
+    runs = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "log.csv")
         generate(10_000).write_csv(path)
@@ -46,19 +46,18 @@ def run() -> list[Table]:
         for size in SIZES:
             generate(size).write_csv(path)
             _, reading, _, reading_peak = measure(FEDPM, path)
-            cases, wall, cpu, peak = measure(DISCOVER, path)
-            figures = (size, cases, path.stat().st_size / 2**20)
-            rows.append(
-                [
-                    *(f"{figure:,.0f}" for figure in figures),
-                    *(f"{reading:.1f}", f"{reading_peak:,.0f}"),
-                    *(f"{wall:.1f}", f"{cpu:.1f}", f"{peak:,.0f}"),
-                ]
+            cases, *discovery = measure(DISCOVER, path)
+            runs.append(
+                [size, cases, path.stat().st_size / 2**20, reading, reading_peak, *discovery]
             )
+    styles = (",.0f", ",.0f", ",.0f", ".2f", ",.0f", ".1f", ".1f", ",.0f")
+    rows = [list(map(format, figures, styles)) for figures in runs]
+    rows.append([f"{last / first:.1f}x" for first, last in zip(runs[0], runs[-1], strict=True)])
     method = f"""
 A generated CSV file with {ACTIVITIES} activities, skips and rework, its rows in order of time. It
 is read, and then read and discovered with default settings over {SITES} simulated sites, each in a
-fresh process with the kernels already compiled. Memory is the whole process's peak."""
+fresh process with the kernels already compiled. Memory is the whole process's peak. The last
+row divides the largest log's figures by the smallest's."""
     headers = ["Events", "Cases", "File MB", "Reading: seconds", "Reading: peak MB"]
     headers += ["With discovery: seconds", "CPU seconds", "Peak MB"]
     return [Table("Large logs", method, headers, rows)]

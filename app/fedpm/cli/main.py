@@ -77,7 +77,7 @@ class Messages(logging.Handler):
 
 
 def _hasten_imports() -> None:
-    """Imports make a million objects that live for good. Searching those for garbage, again and
+    """Imports make a great many objects that live for good. Searching those for garbage, again and
     again and at the exit, would take a third of a short command's time."""
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)

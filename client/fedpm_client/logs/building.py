@@ -1,6 +1,7 @@
 """From batches of rows, whatever file they come from, to a compact log."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -64,13 +65,13 @@ class LogBuilder:
             if "timestamp" in batch
             else pl.Series(dtype=pl.String).clear(len(batch))
         )
-        self._times.add(times, partial(_place, batch))
         transition = pl.col("transition").fill_null("") if "transition" in batch else pl.lit("")
-        self._batches.append(
-            batch.select(pl.exclude("transition", "timestamp"), transition=transition).cast(
-                dict(self._types.items())
-            )
-        )
+        texts = batch.select(pl.exclude("transition", "timestamp"), transition=transition)
+        # Once the case ids outgrow the processor's cache, looking them up takes as long as the times.
+        with ThreadPoolExecutor(1) as thread:
+            coded = thread.submit(texts.cast, dict(self._types.items()))
+            self._times.add(times, partial(_place, batch))
+        self._batches.append(coded.result())
 
     def build(self, renaming: Mapping[str, str]) -> RawLog:
         if not self._batches:
@@ -220,7 +221,7 @@ def _by_case_and_time(
     """The order of the rows. The file breaks ties, and a row with no time stays behind the one
     before it in its case."""
     order = _stable_order(cases)
-    if times is None:
+    if times is None or (times[1:] >= times[:-1]).all():
         return order
     cases, moments = cases[order], times[order].view(np.int64)
     follows = np.append(False, cases[1:] == cases[:-1])

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from fedpm_client.prediction.baselines import ORDER, baseline_forecast
 from fedpm_client.prediction.examples import NO_TARGET, examples_of
+from fedpm_client.prediction.features import event_features
 from fedpm_client.prediction.holdout import Holdout
 from fedpm_client.prediction.scoring import band_totals, fewest_cases, tally
 from tests.federation.rig import frame_of
@@ -35,6 +36,14 @@ def test_missing_and_ancient_timestamps_give_finite_features():
     times = log.times.copy()
     times[[0, 4]] = np.datetime64("NaT"), np.datetime64("0001-01-01")
     assert np.isfinite(examples_of(replace(log, times=times), "abc").features).all()
+
+
+def test_features_do_not_depend_on_how_the_log_is_cut_into_parts(monkeypatch):
+    log = log_of(tickets(40))
+    whole = event_features(log)
+    monkeypatch.setattr("fedpm_client.logs.log.PART_EVENTS", 25)
+    assert len(list(log.parts())) > 10
+    np.testing.assert_array_equal(event_features(log), whole)
 
 
 @given(LENGTHS, st.integers(1, 50))

@@ -65,6 +65,17 @@ def test_a_prediction_does_not_change_when_later_events_do(predictor, seen):
         assert_frame_equal(found, expected, rel_tol=1e-4, abs_tol=2e-3)
 
 
+@pytest.mark.parametrize("every_prefix", [False, True])
+def test_a_log_that_is_predicted_in_parts_gives_the_same_table(
+    predictor, monkeypatch, every_prefix
+):
+    log = tickets(40, 9).head(-2)
+    whole = predictor.predict(log, every_prefix=every_prefix, top=2)
+    monkeypatch.setattr("fedpm_client.logs.log.PART_EVENTS", 25)
+    in_parts = predictor.predict(log, every_prefix=every_prefix, top=2)
+    assert_frame_equal(in_parts, whole, rel_tol=1e-4, abs_tol=2e-3)
+
+
 def test_only_cases_that_the_user_calls_finished_are_left_out(predictor):
     log = tickets(30, 9).head(-2)
     assert len(predictor.predict(log)) == 30

@@ -67,7 +67,7 @@ class LogBuilder:
         )
         transition = pl.col("transition").fill_null("") if "transition" in batch else pl.lit("")
         texts = batch.select(pl.exclude("transition", "timestamp"), transition=transition)
-        # Once the case ids outgrow the processor's cache, looking them up takes as long as the times.
+        # Case ids that outgrow the processor's cache take as long to look up as times to read.
         with ThreadPoolExecutor(1) as thread:
             coded = thread.submit(texts.cast, dict(self._types.items()))
             self._times.add(times, partial(_place, batch))

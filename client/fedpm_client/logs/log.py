@@ -1,6 +1,6 @@
 """A prepared log: what a job's algorithms see."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fedpm_client.logs.names import folded, spellings_of
 
 UNKNOWN = -1
+PART_EVENTS = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,11 @@ class EventLog:
     def take(self, cases: NDArray[np.int64]) -> "EventLog":
         """The log of these cases, in this order."""
         return self._select(cases, *events_of(cases, self.offsets))
+
+    def parts(self) -> Iterator["EventLog"]:
+        """The log in one or more runs of whole cases, for work that takes much memory an event."""
+        cases = np.arange(self.cases)
+        return map(self.take, runs_of(cases, self.offsets, PART_EVENTS) or [cases])
 
     def keep(self, events: NDArray[np.bool_]) -> "EventLog":
         """The log of these events, without the cases that are left empty."""
@@ -165,3 +171,13 @@ def events_of(
     lengths = offsets[cases + 1] - starts
     taken = np.concatenate(([0], np.cumsum(lengths)))
     return taken, np.repeat(starts - taken[:-1], lengths) + np.arange(taken[-1])
+
+
+def runs_of(
+    cases: NDArray[np.int64], offsets: NDArray[np.int64], size: int
+) -> list[NDArray[np.int64]]:
+    """Cut a sequence of cases into runs with about `size` events each."""
+    ends = np.concatenate(([0], np.cumsum(np.diff(offsets)[cases])))
+    count = max(round(ends[-1] / size), 1)
+    cuts = np.unique(ends.searchsorted(np.arange(count + 1) * ends[-1] // count))
+    return [cases[first:last] for first, last in pairwise(cuts)]

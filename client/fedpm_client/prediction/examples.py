@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fedpm_client.logs.log import UNKNOWN, EventLog, events_of
+from fedpm_client.logs.log import UNKNOWN, EventLog, events_of, runs_of
 from fedpm_client.prediction.features import Seconds, event_features, seconds_of
 
 NO_TARGET = -1
@@ -61,15 +60,8 @@ class Examples:
             self.durations.take(events, axis=0),
         )
 
-    def group(self, cases: NDArray[np.int64], size: int) -> list[NDArray[np.int64]]:
-        """Cut a sequence of cases into runs with about `size` events each."""
-        offsets = np.concatenate(([0], np.cumsum(np.diff(self.offsets)[cases])))
-        count = max(round(offsets[-1] / size), 1)
-        cuts = np.unique(offsets.searchsorted(np.arange(count + 1) * offsets[-1] // count))
-        return [cases[first:last] for first, last in pairwise(cuts)]
-
     def batches(self, size: int) -> Iterator["Examples"]:
-        return map(self.take, self.group(np.arange(self.cases), size))
+        return map(self.take, runs_of(np.arange(self.cases), self.offsets, size))
 
 
 def examples_of(

@@ -46,6 +46,14 @@ def from_scale(scaled: NDArray[np.float32]) -> Seconds:
 def event_features(log: EventLog) -> NDArray[np.float32]:
     """For each event: its position, the wait before it, the age of its case, its time of day,
     and whether the weekend is at hand. What a missing timestamp leaves unknown is zero."""
+    features, first = np.empty((log.events, FEATURES), np.float32), 0
+    for part in log.parts():
+        features[first : first + part.events] = _feature_rows(part).T
+        first += part.events
+    return features
+
+
+def _feature_rows(log: EventLog) -> NDArray[np.float32]:
     seconds, positions = seconds_of(log), positions_of(log.offsets)
     waits = np.where(positions > 1, np.diff(seconds, prepend=np.nan), np.nan)
     ages = seconds - np.repeat(seconds[log.offsets[:-1]], log.lengths)
@@ -65,4 +73,4 @@ def event_features(log: EventLog) -> NDArray[np.float32]:
         np.isnan(seconds),
     ]
     features[np.isnan(features)] = 0
-    return np.ascontiguousarray(features.T)
+    return features

@@ -1,6 +1,7 @@
 """A model's predictions for a log, as a table."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ from fedpm_client.logs.names import listed
 from fedpm_client.prediction.examples import examples_of
 from fedpm_client.prediction.features import positions_of
 from fedpm_client.prediction.forecasting import forecast
+from fedpm_shared.cores import side_by_side
 from fedpm_shared.prediction.model import Description, TrainedModel
 
 
@@ -17,6 +19,11 @@ def prediction_table(
     model: TrainedModel, log: EventLog, *, every_prefix: bool, top: int
 ) -> pl.DataFrame:
     """A row for each case as it stands, or for each of its prefixes."""
+    table_of = partial(_table, model, every_prefix=every_prefix, top=top)
+    return pl.concat(side_by_side(table_of, log.parts()))
+
+
+def _table(model: TrainedModel, log: EventLog, *, every_prefix: bool, top: int) -> pl.DataFrame:
     description, architecture = model.description, model.description.architecture
     examples = examples_of(log, description.vocabulary, description.attributes)
     expected = forecast(architecture, model.weights, examples, top)

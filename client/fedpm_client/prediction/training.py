@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from fedpm_client.logs.log import runs_of
 from fedpm_client.prediction.device import best_device, one_thread
 from fedpm_client.prediction.examples import NO_TARGET, Examples
 from fedpm_client.prediction.features import DAY, to_scale
@@ -51,7 +52,8 @@ class Trainer:
     def _batches(self, random: np.random.Generator) -> list[Indices]:
         cases = self.examples.cases
         order = np.concatenate([random.permutation(cases) for _ in range(math.ceil(self.epochs))])
-        return self.examples.group(order[: math.ceil(self.epochs * cases)], self.batch_size)
+        drawn = order[: math.ceil(self.epochs * cases)]
+        return runs_of(drawn, self.examples.offsets, self.batch_size)
 
     def _gradient(
         self, cases: Indices, drop: Callable[[Tensor], Tensor], weights: Tensor

@@ -1,6 +1,5 @@
 """The hardware and software that the other tables were measured on."""
 
-import os
 import platform
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import psutil
 import torch
 
 from benchmarks.harness import Table
+from fedpm_shared.cores import available_cores
 
 
 def run() -> list[Table]:
@@ -15,7 +15,7 @@ def run() -> list[Table]:
     names = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
     machine = {
         "Processor": next(names, platform.machine()),
-        "Cores": len(os.sched_getaffinity(0)),
+        "Cores": available_cores(),
         "Memory, GB": round(psutil.virtual_memory().total / 2**30),
         "GPU": torch.cuda.get_device_name() if torch.cuda.is_available() else "none",
         "System": platform.system(),

@@ -1,4 +1,4 @@
-FROM python:3.11-slim AS build
+FROM python:3.15-slim AS build
 RUN pip install --no-cache-dir uv && python -m venv /opt/fedpm
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
@@ -11,7 +11,7 @@ ARG TORCH_BACKEND=cpu
 RUN uv pip install --python /opt/fedpm --no-cache --compile-bytecode \
     --torch-backend "$TORCH_BACKEND" --constraint constraints.txt .
 
-FROM python:3.11-slim
+FROM python:3.15-slim
 COPY --from=build /opt/fedpm /opt/fedpm
 COPY deploy/compose /home/fedpm/compose
 # A new volume takes the owner of the folder that it is mounted on.

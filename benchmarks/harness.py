@@ -6,9 +6,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 ROOT = Path(__file__).parent.parent
 
@@ -28,14 +25,14 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Timed(Generic[T]):
+class Timed[T]:
     value: T
     wall: float
     cpu: float
     """Of all threads, and of child processes that have ended."""
 
 
-def timed(work: Callable[[], T], repeats: int = 1) -> Timed[T]:
+def timed[T](work: Callable[[], T], repeats: int = 1) -> Timed[T]:
     """The least wall and CPU seconds of `repeats` runs."""
     walls, cpus = [], []
     for _ in range(repeats):

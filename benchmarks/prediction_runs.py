@@ -55,7 +55,7 @@ def log_of(name: str) -> RawLog:
     return fedpm.read_log(file, attributes=[subject.resource], complete_when="always")
 
 
-def train(name: str, seed: int, **options: object) -> "fedpm.Training":
+def train(name: str, seed: int, **options: object) -> fedpm.Training:
     """Three sites, a random holdout, every case finished, and otherwise the defaults."""
     print(name, seed, *options, file=sys.stderr, flush=True)
     options = {"holdout": "random", "lifecycle": SUBJECTS[name].lifecycle, **options}

@@ -19,6 +19,8 @@ from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.training import TrainSettings
+lazy from fedpm.prediction.comparing import with_pooled
+lazy from fedpm.simulation.run import simulate
 
 
 def discover(
@@ -72,17 +74,12 @@ def run_simulation(
         watcher(Progress("Reading"))
         sites = read_sites(logs, options, settings, split)
         warn_of_stray_names(sites.values(), settings)
-        # Imported here, so that bad input does not wait for Flower.
-        from fedpm.simulation.run import simulate
-
         try:
             outcome = simulate(sites, settings, watcher)
         except TooLittleDataError:
             check_cases_are_left(sites.values(), settings)
             raise
         if settings.kind == "train" and settings.compare:
-            from fedpm.prediction.comparing import with_pooled
-
             outcome = with_pooled(cast(Outcome[TrainResult], outcome), sites, watcher)
     if out is not None:
         save_outcome(outcome, Path(out))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, Self, cast, get_args
+from typing import Any, Self, cast, get_args
 
 from fedpm.exports.bpmn import to_bpmn
 from fedpm.exports.dfg import DirectlyFollows, directly_follows_of, to_dfg
@@ -25,9 +25,8 @@ from fedpm_shared.errors import InputError
 from fedpm_shared.results.discovery import DiscoverResult, ScoredModel
 from fedpm_shared.results.folder import read_folder
 from fedpm_shared.results.outcome import RESULT_FILE, Outcome, outcome_from_files
-
-if TYPE_CHECKING:
-    from fedpm_client.discovery.conformance import Conformance
+lazy from fedpm.scoring import score
+lazy from fedpm_client.discovery.conformance import Conformance
 
 # An .sdfa file has chances only. Its map shows the counts expected of this many cases.
 _NOTIONAL_CASES = 1000
@@ -90,11 +89,9 @@ class ProcessModel:
         """The share of the job's cases that the model allows."""
         return self.scored.coverage if self.scored else None
 
-    def score(self, log: object, **options: object) -> "Conformance":
+    def score(self, log: object, **options: object) -> Conformance:
         """Relevance and coverage on a log, and a table of how each case fares. The keywords are
         the options of `fedpm score`, and they win over the job's settings."""
-        from fedpm.scoring import score
-
         return score(as_written(self.dffa) if self.counted else self.dffa, self.job, log, options)
 
     def process_map(self) -> ProcessMap:

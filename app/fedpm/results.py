@@ -3,7 +3,9 @@
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, cast
+from typing import cast
+
+lazy import polars as pl
 
 from fedpm_shared.results.discovery import DiscoverResult
 from fedpm_shared.results.folder import read_folder, write_folder
@@ -11,24 +13,20 @@ from fedpm_shared.results.outcome import (
     RESULT_FILE,
     AnyResult,
     Outcome,
-    Result_co,
     outcome_from_files,
 )
 from fedpm_shared.results.training import MODEL_FILE, TrainResult
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from fedpm.prediction.predictor import Predictor
-    from fedpm.process_model import ProcessModel
+lazy from fedpm.prediction.predictor import Predictor
+lazy from fedpm.process_model import ProcessModel
+lazy from fedpm.report import notebook_html, render
 
 
-class _Finished(Generic[Result_co]):
-    def __init__(self, outcome: Outcome[Result_co]) -> None:
+class _Finished[Result: AnyResult]:
+    def __init__(self, outcome: Outcome[Result]) -> None:
         self.outcome = outcome
 
     @property
-    def result(self) -> Result_co:
+    def result(self) -> Result:
         """The contents of result.json."""
         return self.outcome.result
 
@@ -37,8 +35,6 @@ class _Finished(Generic[Result_co]):
         save_outcome(self.outcome, Path(folder))
 
     def _repr_html_(self) -> str:
-        from fedpm.report import notebook_html
-
         return notebook_html(self.outcome)
 
 
@@ -46,14 +42,12 @@ class Discovery(_Finished[DiscoverResult]):
     """A front of process models. In a notebook it shows its report."""
 
     @cached_property
-    def models(self) -> "list[ProcessModel]":
+    def models(self) -> list[ProcessModel]:
         """From the smallest to the most detailed."""
-        from fedpm.process_model import ProcessModel
-
         return ProcessModel.all_of(self.outcome)
 
     @property
-    def selected(self) -> "ProcessModel":
+    def selected(self) -> ProcessModel:
         """The model that best balances size and fit."""
         return self.models[self.result.models.index(self.result.selected_model)]
 
@@ -65,14 +59,12 @@ class Training(_Finished[TrainResult]):
     """A trained predictor with its held-out figures. In a notebook it shows its report."""
 
     @cached_property
-    def predictor(self) -> "Predictor":
-        from fedpm.prediction.predictor import Predictor
-
+    def predictor(self) -> Predictor:
         return Predictor.from_outcome(self.outcome)
 
     def predict(
         self, log: object, *, every_prefix: bool = False, top: int = 1, **options: object
-    ) -> "pl.DataFrame":
+    ) -> pl.DataFrame:
         """What happens next in each case of `log`, when, and how long is left."""
         return self.predictor.predict(log, every_prefix=every_prefix, top=top, **options)
 
@@ -80,11 +72,9 @@ class Training(_Finished[TrainResult]):
         return f"<Training: {len(self.result.participants)} sites>"
 
 
-def load(folder: str | PathLike[str]) -> "Discovery | Training | Predictor":
+def load(folder: str | PathLike[str]) -> Discovery | Training | Predictor:
     """Open the folder of a finished job, or of `personalize`."""
     if Path(folder, MODEL_FILE).is_file() and not Path(folder, RESULT_FILE).exists():
-        from fedpm.prediction.predictor import Predictor
-
         return Predictor.load(folder)
     outcome = outcome_from_files(read_folder(Path(folder)))
     if outcome.result.kind == "discover":
@@ -94,6 +84,4 @@ def load(folder: str | PathLike[str]) -> "Discovery | Training | Predictor":
 
 def save_outcome(outcome: Outcome[AnyResult], folder: Path) -> None:
     """Reports are rendered here, where they are read. No HTML crosses the wire."""
-    from fedpm.report import render
-
     write_folder(folder, {**outcome.files(), **render(outcome)})

@@ -6,6 +6,8 @@ from fedpm_server.federation.federation import Federation
 from fedpm_server.job import Job
 from fedpm_shared.flower import Context, Grid, RecordDict, ServerApp
 from fedpm_shared.results.outcome import AnyResult, Outcome
+lazy from fedpm_server.discovery.job import discover
+lazy from fedpm_server.prediction.job import train
 
 
 def server_app(
@@ -17,14 +19,9 @@ def server_app(
     def main(grid: Grid, context: Context) -> None:
         federation = Federation(grid, job_of(grid, context))
         settings = federation.job.settings
-        # Imported here, so that discovery never loads torch.
         if settings.kind == "discover":
-            from fedpm_server.discovery.job import discover
-
             deliver(discover(federation, settings))
         else:
-            from fedpm_server.prediction.job import train
-
             deliver(train(federation, settings))
 
     return app

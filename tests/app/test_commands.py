@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -205,3 +206,16 @@ def test_a_sites_name_cannot_steer_the_terminal(logs, tmp_path, capsys):
 
 def test_a_job_s_name_alone_points_to_its_commands(cli):
     assert "fedpm simulate train" in cli("train", "north.csv", status=2).stderr
+
+
+def test_make_refuses_an_older_python_before_it_installs(tmp_path):
+    older = tmp_path / "older"
+    older.write_text(
+        f'#!/bin/sh\nexec {sys.executable} -c "import sys; sys.version_info = 3, 14; $2"\n'
+    )
+    older.chmod(0o700)
+    command = ["make", "-f", Path(__file__).parents[2] / "Makefile", "demo", f"PYTHON={older}"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode and "needs Python 3.15" in line
+    assert not (tmp_path / ".venv").exists()

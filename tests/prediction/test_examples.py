@@ -34,7 +34,7 @@ def test_a_target_outside_the_vocabulary_counts_as_wrong():
 def test_missing_and_ancient_timestamps_give_finite_features():
     log = log_of(frame_of(["abc", "abc"]))
     times = log.times.copy()
-    times[[0, 4]] = np.datetime64("NaT"), np.datetime64("0001-01-01")
+    times[[0, 4]] = np.datetime64("NaT", "us"), np.datetime64("0001-01-01")
     assert np.isfinite(examples_of(replace(log, times=times), "abc").features).all()
 
 

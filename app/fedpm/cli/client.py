@@ -1,7 +1,7 @@
 """fedpm client: set up and run a site."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,10 +11,14 @@ from fedpm.cli.service import until_stopped
 from fedpm.console import say, show
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
-
-if TYPE_CHECKING:
-    from fedpm_client.deployment.folder import SiteFolder
-    from fedpm_shared.results.outcome import AnyResult, Outcome
+lazy from fedpm.results import save_outcome
+lazy from fedpm_client.deployment import joining
+lazy from fedpm_client.deployment.checks import check_site
+lazy from fedpm_client.deployment.folder import SiteFolder
+lazy from fedpm_client.deployment.serving import run_site
+lazy from fedpm_client.privacy.approval import Approvals
+lazy from fedpm_shared.deployment.invite import Invite
+lazy from fedpm_shared.results.outcome import AnyResult, Outcome
 
 app = new_app("Set up and run a site.")
 
@@ -33,9 +37,6 @@ def join(
     ] = False,
 ) -> None:
     """Enrol with an invite, and set up the site's folder."""
-    from fedpm_client.deployment import joining
-    from fedpm_shared.deployment.invite import Invite
-
     site, invitation = _open(folder), Invite.read(invite)
     joining.join(site, invitation, log, reading, replace=replace)
     say(f"Enrolled as {invitation.site}. Review {site.policy_file}: it says what may leave.")
@@ -46,16 +47,12 @@ def join(
 def start(folder: Dir) -> None:
     """Take part in jobs until stopped. It only connects outwards."""
     with until_stopped():
-        from fedpm_client.deployment.serving import run_site
-
         run_site(_open(folder), _save)
 
 
 @app.command()
 def check(folder: Dir) -> None:
     """Test the log, policy, address, certificate, clock and version."""
-    from fedpm_client.deployment.checks import check_site
-
     failed = []
     for finding in check_site(_open(folder)):
         show(f"{finding.item:<12}{finding.verdict:<8}{finding.detail}")
@@ -75,8 +72,6 @@ def approve(
     decline: Annotated[bool, typer.Option("--decline", help="Refuse the job instead.")] = False,
 ) -> None:
     """Let a waiting job start, where the policy sets approve_jobs."""
-    from fedpm_client.privacy.approval import Approvals
-
     approvals = Approvals(_open(folder).store())
     waiting = approvals.waiting()
     if job is None:
@@ -112,13 +107,9 @@ def audit(
         say("Nothing has left this site.")
 
 
-def _open(folder: Path) -> "SiteFolder":
-    from fedpm_client.deployment.folder import SiteFolder
-
+def _open(folder: Path) -> SiteFolder:
     return SiteFolder(folder)
 
 
-def _save(outcome: "Outcome[AnyResult]", folder: Path) -> None:
-    from fedpm.results import save_outcome
-
+def _save(outcome: Outcome[AnyResult], folder: Path) -> None:
     save_outcome(outcome, folder)

@@ -12,6 +12,7 @@ from fedpm_shared.results.folder import check_writable, write_folder
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.training import TrainSettings
+lazy from fedpm.demo.generator import generate_sites
 
 app = new_app()
 
@@ -23,8 +24,6 @@ def demo(
     ] = Path("fedpm-demo"),
 ) -> None:
     """Run both jobs on three generated sites of a purchase-to-pay process."""
-    from fedpm.demo.generator import generate_sites
-
     for name in ("logs", "discover", "train"):
         check_writable(out / name)
     files = {f"{site}.csv": log.write_csv().encode() for site, log in generate_sites().items()}

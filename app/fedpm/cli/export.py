@@ -7,6 +7,7 @@ import typer
 
 from fedpm.cli.options import new_app
 from fedpm.console import say
+lazy from fedpm.process_model import ProcessModel
 
 app = new_app()
 
@@ -25,7 +26,5 @@ def export(
     ] = False,
 ) -> None:
     """Write a process model as a picture, or for another tool."""
-    from fedpm.process_model import ProcessModel
-
     ProcessModel.load(model).export(to, "time" if times else "frequency")
     say(f"Wrote {to}")

@@ -19,6 +19,8 @@ from fedpm_shared.settings.job import Membership
 from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.wire.operator_pb2 import JobStatus
+lazy from fedpm.cli.summary import show_summary
+lazy from fedpm.results import save_outcome
 
 app = new_app("Start and follow jobs on a running coordinator.")
 
@@ -155,9 +157,6 @@ def _follow(operator: Operator, folder: Path, job: str, out: Path | None) -> Non
 
 
 def _save(operator: Operator, job: str, out: Path) -> None:
-    from fedpm.cli.summary import show_summary
-    from fedpm.results import save_outcome
-
     outcome = operator.fetch(job)
     save_outcome(outcome, out)
     show_summary(outcome, out)

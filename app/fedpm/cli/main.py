@@ -4,14 +4,17 @@ import atexit
 import gc
 import importlib
 import io
-import logging
 import os
 import sys
+lazy import logging
 
 import click
+lazy from typer.main import get_command
 
 from fedpm_shared import __version__
 from fedpm_shared.errors import FedpmError
+lazy from fedpm.cli.messages import Messages
+lazy from fedpm.console import say
 
 INTERRUPTED = 130
 
@@ -43,8 +46,6 @@ class _LazyCommands(click.Group):
             )
         if cmd_name not in COMMANDS:
             return None
-        from typer.main import get_command
-
         return get_command(importlib.import_module(f"fedpm.cli.{cmd_name}").app)
 
     def invoke(self, ctx: click.Context) -> object:
@@ -65,15 +66,7 @@ class _LazyCommands(click.Group):
 def fedpm() -> None:
     """Federated process mining: shared process maps and predictions, while no event log leaves
     its site."""
-
-
-class Messages(logging.Handler):
-    """Shows log records on standard error, where a terminal cannot mistake them for commands."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        from fedpm.console import say
-
-        say(self.format(record))
+    logging.lastResort = Messages(logging.WARNING)
 
 
 def _hasten_imports() -> None:
@@ -87,13 +80,10 @@ def _hasten_imports() -> None:
 
 def main() -> None:
     _hasten_imports()
-    logging.lastResort = Messages(logging.WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         fedpm(prog_name="fedpm")
     except (FedpmError, OSError) as error:
-        from fedpm.console import say
-
         say(f"Error: {error}")
         sys.exit(error.exit_code if isinstance(error, FedpmError) else 2)

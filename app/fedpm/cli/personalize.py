@@ -12,6 +12,9 @@ from fedpm_shared.results.folder import check_writable
 from fedpm_shared.settings.personalizing import PersonalizeSettings
 from fedpm_shared.settings.preparation import Preparation
 from fedpm_shared.settings.reading import ReadOptions
+lazy from fedpm.cli.summary import show_scores
+lazy from fedpm.prediction.personalization import check_not_a_job
+lazy from fedpm.prediction.predictor import Predictor
 
 app = new_app()
 
@@ -34,10 +37,6 @@ def personalize(
 
     Nothing leaves this machine.
     """
-    from fedpm.cli.summary import show_scores
-    from fedpm.prediction.personalization import check_not_a_job
-    from fedpm.prediction.predictor import Predictor
-
     check_not_a_job(out)
     check_writable(out)
     done = Predictor.load(folder).personalize(

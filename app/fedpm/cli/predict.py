@@ -9,6 +9,8 @@ from fedpm.cli.options import new_app, typed, with_settings
 from fedpm.console import say
 from fedpm_shared.settings.preparation import Preparation
 from fedpm_shared.settings.reading import ReadOptions
+lazy from fedpm.prediction.predictor import Predictor
+lazy from fedpm.tables import write_csv
 
 app = new_app()
 
@@ -35,9 +37,6 @@ def predict(
     Cases that --complete-when calls finished are left out. Events are prepared as they were for
     training, unless an option says otherwise.
     """
-    from fedpm.prediction.predictor import Predictor
-    from fedpm.tables import write_csv
-
     table, notes = Predictor.load(folder).predict_with_notes(
         log, every_prefix=every_prefix, top=top, **typed(reading, preparation)
     )

@@ -1,7 +1,7 @@
 """`fedpm client preview`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,11 +11,15 @@ from fedpm_shared.errors import InputError
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.settings.training import TrainSettings
-
-if TYPE_CHECKING:
-    from fedpm_client.runtime.preview import Preview
-    from fedpm_client.runtime.site import Site
-    from fedpm_shared.wire.discovery_pb2 import Release
+lazy from fedpm.process_model import ProcessModel
+lazy from fedpm_client.deployment.folder import SiteFolder
+lazy from fedpm_client.privacy.approval import Approvals
+lazy from fedpm_client.runtime.preview import Preview
+lazy from fedpm_client.runtime.preview import preview as dry_run
+lazy from fedpm_client.runtime.site import Site
+lazy from fedpm_shared.discovery.formats import dffa_from_message
+lazy from fedpm_shared.wire.discovery_pb2 import Release
+lazy from fedpm_shared.wire.rules import RefusalError
 
 _SUMMED = {
     "discover": "Only inside a sum over sites: its numbers of cases and events, and its scores of "
@@ -38,10 +42,6 @@ def preview(
     ] = None,
 ) -> None:
     """Show what a job would release from this log. Nothing is sent."""
-    from fedpm_client.deployment.folder import SiteFolder
-    from fedpm_client.runtime.preview import preview as dry_run
-    from fedpm_shared.wire.rules import RefusalError
-
     site = SiteFolder(folder).site()
     title, settings = _choose(site, job)
     show(f"{title}: {settings.kind} {settings.model_dump_json(exclude_defaults=True)}")
@@ -61,9 +61,7 @@ def preview(
     show("Nothing was sent.")
 
 
-def _choose(site: "Site", job: str | None) -> tuple[str, AnySettings]:
-    from fedpm_client.privacy.approval import Approvals
-
+def _choose(site: Site, job: str | None) -> tuple[str, AnySettings]:
     waiting = Approvals(site.store).waiting()
     job = job or next(iter(waiting), "discover")
     if job in waiting:
@@ -74,7 +72,7 @@ def _choose(site: "Site", job: str | None) -> tuple[str, AnySettings]:
     return "A default job", DiscoverSettings() if job == "discover" else TrainSettings()
 
 
-def _show_introduction(seen: "Preview") -> None:
+def _show_introduction(seen: Preview) -> None:
     introduction = seen.introduction
     if not introduction.HasField("profile"):
         show("Under differential privacy this site would name no activity, and give no count.")
@@ -89,10 +87,7 @@ def _show_introduction(seen: "Preview") -> None:
     show_table(("Rank", "Activity"), enumerate(introduction.activities, start=1), numeric=("Rank",))
 
 
-def _show_release(release: "Release", picture: Path) -> None:
-    from fedpm.process_model import ProcessModel
-    from fedpm_shared.discovery.formats import dffa_from_message
-
+def _show_release(release: Release, picture: Path) -> None:
     if not release.HasField("automaton"):
         show("It would release no automaton, because too few cases share any behaviour.")
         picture.unlink(missing_ok=True)

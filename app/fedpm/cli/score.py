@@ -2,18 +2,20 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy import polars as pl
 
 from fedpm.cli.export import Model
 from fedpm.cli.options import new_app, typed, with_settings
 from fedpm.console import say, show, show_table
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.scoring import ScoreSettings
-
-if TYPE_CHECKING:
-    from fedpm_client.discovery.conformance import Conformance
+lazy from fedpm.process_model import ProcessModel
+lazy from fedpm.scoring import worst_first
+lazy from fedpm.tables import write_csv
+lazy from fedpm_client.discovery.conformance import Conformance
 
 app = new_app()
 
@@ -37,12 +39,6 @@ def score(
 
     A model in its job's folder prepares the log as that job did, unless an option says otherwise.
     """
-    import polars as pl
-
-    from fedpm.process_model import ProcessModel
-    from fedpm.scoring import worst_first
-    from fedpm.tables import write_csv
-
     scored = ProcessModel.load(model).score(log, **typed(settings, reading))
     cases = worst_first(scored.cases)
     if out:
@@ -58,7 +54,7 @@ def score(
 
 
 def _show(
-    scored: "Conformance", deviating: list[dict[str, Any]], unlikely: list[dict[str, Any]]
+    scored: Conformance, deviating: list[dict[str, Any]], unlikely: list[dict[str, Any]]
 ) -> None:
     cases, fitting = len(scored.cases), int(scored.cases["fits"].sum())
     show(f"Relevance  {scored.relevance:.2f} bits a case (lower is better)")

@@ -15,6 +15,8 @@ from fedpm_server.deployment.settings import ServerSettings
 from fedpm_server.deployment.setup import initialize, invite_site
 from fedpm_shared.errors import InputError
 from fedpm_shared.masking.identity import fingerprint
+lazy from fedpm_server.deployment.coordinator import run_coordinator
+lazy from fedpm_server.operator.client import Operator, UnreachableError
 
 app = new_app("Set up and run the coordinator.")
 
@@ -43,8 +45,6 @@ def init(
 @app.command()
 def start(folder: Dir) -> None:
     """Run the coordinator until it is stopped."""
-    from fedpm_server.deployment.coordinator import run_coordinator
-
     with until_stopped():
         run_coordinator(ServerFolder(folder))
 
@@ -67,8 +67,6 @@ def invite(
 @app.command()
 def sites(folder: Dir) -> None:
     """List the sites, and which of them are connected."""
-    from fedpm_server.operator.client import Operator, UnreachableError
-
     known = Registry(ServerFolder(folder).database()).sites().values()
     try:
         with Operator(folder, patience=0) as operator:

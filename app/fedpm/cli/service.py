@@ -5,7 +5,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from fedpm.cli.main import Messages
+from fedpm.cli.messages import Messages
 
 
 @contextmanager

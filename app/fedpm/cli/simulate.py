@@ -10,6 +10,8 @@ from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.training import TrainSettings
+lazy from fedpm.cli.summary import show_summary
+lazy from fedpm.jobs import run_simulation
 
 app = new_app("Run a job on logs that you hold, one site for each.")
 
@@ -41,7 +43,4 @@ def train(
 def run_and_show(
     logs: object, reading: ReadOptions, settings: AnySettings, out: Path, split: int | None = None
 ) -> None:
-    from fedpm.cli.summary import show_summary
-    from fedpm.jobs import run_simulation
-
     show_summary(run_simulation(logs, reading, settings, split=split, out=out), out)

@@ -2,24 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
-from typing import TYPE_CHECKING
 
 from fedpm.wording import duration, percent, printable
 from fedpm_client.logs.names import listed
-
-if TYPE_CHECKING:
-    from fedpm.inspection.summary import Inspection
+lazy from fedpm.inspection.summary import Inspection
 
 SHOWN_ACTIVITIES = 15
 SHOWN_VARIANTS = 5
 SHOWN_STEPS = 12
 
 
-def to_text(found: "Inspection") -> str:
+def to_text(found: Inspection) -> str:
     return "\n".join(printable(line).rstrip() for line in _lines(found))
 
 
-def _lines(found: "Inspection") -> Iterator[str]:
+def _lines(found: Inspection) -> Iterator[str]:
     yield found.source
     yield from _aligned(list(found.reading.items()))
     yield from (f"  {note}" for note in found.notes)
@@ -51,7 +48,7 @@ def _lines(found: "Inspection") -> Iterator[str]:
     )
 
 
-def _figures(found: "Inspection") -> list[tuple[str, str]]:
+def _figures(found: Inspection) -> list[tuple[str, str]]:
     figures = []
     if lengths := found.case_events:
         spread = f"median {lengths.median:,g}, from {lengths.least:,.0f} to {lengths.most:,.0f}"

@@ -2,17 +2,15 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from fedpm_shared.errors import InputError
 from fedpm_shared.results.folder import write_folder
 from fedpm_shared.results.outcome import RESULT_FILE
 from fedpm_shared.results.record import Stored
 from fedpm_shared.results.training import MODEL_FILE, Scores
-
-if TYPE_CHECKING:
-    from fedpm.prediction.predictor import Predictor
-    from fedpm_client.prediction.personalizing import FineTuning
+lazy from fedpm.prediction.predictor import Predictor
+lazy from fedpm_client.prediction.personalizing import FineTuning
 
 FIGURES_FILE = "personalization.json"
 
@@ -30,7 +28,7 @@ class _Figures(Stored):
 class Personalization:
     """Held-out scores `before` and `after` fine-tuning, and the better model as `predictor`."""
 
-    def __init__(self, tuning: "FineTuning", predictor: "Predictor") -> None:
+    def __init__(self, tuning: FineTuning, predictor: Predictor) -> None:
         self.before, self.after = tuning.before, tuning.after
         self.improved = tuning.improved
         self.held_out_cases = tuning.held_out_cases

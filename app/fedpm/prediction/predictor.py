@@ -21,6 +21,7 @@ from fedpm_shared.results.training import MODEL_FILE, TrainResult
 from fedpm_shared.settings.personalizing import PersonalizeSettings
 from fedpm_shared.settings.preparation import Preparation
 from fedpm_shared.settings.reading import ReadOptions
+lazy from fedpm_client.prediction.personalizing import fine_tune
 
 
 class Predictor:
@@ -84,9 +85,6 @@ class Predictor:
         names = [attributes] if isinstance(attributes, str) else list(attributes)
         settings = PersonalizeSettings.take(options)
         cases, _ = self._read(log, self.model.description.settings, names, options)
-        # Imported here, so that predicting never loads torch.
-        from fedpm_client.prediction.personalizing import fine_tune
-
         tuning = fine_tune(self.model, cases, names, settings)
         return Personalization(tuning, Predictor(tuning.tuned) if tuning.improved else self)
 

@@ -47,7 +47,7 @@ def connect(folder: SiteFolder) -> Connection:
         authority = folder.authority_file.read_text()
         # Given no certificate, TLS would fall back on the system's authorities.
         x509.load_pem_x509_certificates(authority.encode())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         fix = "Replace it by the coordinator's ca.pem."
         raise InputError(f"{folder.authority_file} is missing or damaged. {fix}") from None
     return Connection(address(settings.host, settings.port), authority, folder.identity())

@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Sequence
 
+from google.protobuf.message import Message as Proto
+
 from fedpm_client.discovery.projection import job_traces
 from fedpm_client.discovery.release import make_release
 from fedpm_client.logs.log import EventLog
@@ -23,7 +25,7 @@ from fedpm_shared.wire.discovery_pb2 import (
     ScoreModels,
     ScoreSelected,
 )
-from fedpm_shared.wire.packing import ProtoT, unpack
+from fedpm_shared.wire.packing import unpack
 from fedpm_shared.wire.rules import RefusalError, Rule
 
 
@@ -104,7 +106,7 @@ class DiscoveryTask(Task):
         return self._variants
 
 
-def _read(kind: type[ProtoT], turn: Turn) -> ProtoT:
+def _read[Kind: Proto](kind: type[Kind], turn: Turn) -> Kind:
     try:
         return unpack(kind, turn.question)
     except ValueError:

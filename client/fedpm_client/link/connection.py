@@ -29,7 +29,6 @@ from fedpm_shared.deployment.routes import ENDING, ENROL, GREET, MAX_BODY_BYTES,
 from fedpm_shared.flower import Message
 from fedpm_shared.masking.identity import Identity
 from fedpm_shared.wire.link_pb2 import Ending, EndingQuery, Enrolment, Greeting
-from fedpm_shared.wire.packing import ProtoT
 
 # httpx closes a connection that has been idle for five seconds.
 HEARTBEAT_SECONDS = 4
@@ -50,7 +49,7 @@ class _Fleet(FleetHttpClient):
         self._client.headers["accept-encoding"] = "identity"
         self._client.event_hooks = {"response": [_refuse_unbounded]}
 
-    def post(self, path: str, request: Proto, kind: type[ProtoT]) -> ProtoT:
+    def post[Kind: Proto](self, path: str, request: Proto, kind: type[Kind]) -> Kind:
         return self._unary_unary(path=path, rpc_method=path, request=request, response_type=kind)
 
     def hurry(self) -> None:

@@ -52,7 +52,7 @@ def _refusal(response: httpx.Response, address: str) -> InputError:
         return SignatureError("The coordinator has restarted, or refuses this site's signature.")
     try:
         detail = str(response.json()["detail"])[:300]
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         return LinkError(f"{address} answered with status {response.status_code}. Is it fedpm?")
     if response.status_code == httpx.codes.FORBIDDEN:
         return ShutOutError(detail)

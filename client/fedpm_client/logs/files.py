@@ -6,19 +6,16 @@ import lzma
 import zipfile
 import zlib
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Buffer, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, TypeVar
+from typing import IO
+
+lazy import chardet
 
 from fedpm_client.logs.names import listed
 from fedpm_shared.errors import InputError
-
-if TYPE_CHECKING:
-    from typing_extensions import Buffer
-
-T = TypeVar("T")
 
 MAX_UNPACKED_BYTES = 64 * 2**30
 MAX_EXPANSION = 500
@@ -98,8 +95,6 @@ class LogFile:
             block += content.readline(BLOCK_BYTES)
         if not block:
             return "ascii"
-        import chardet
-
         telling = [line for line in block.splitlines(True) if not line.isascii() or 0 in line]
         found = chardet.detect(b"".join(telling[:200]), include_encodings=ENCODINGS)
         return (found["encoding"] or "utf-8").lower()
@@ -150,7 +145,7 @@ class _Limited(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: "Buffer") -> int:
+    def readinto(self, buffer: Buffer) -> int:
         view = memoryview(buffer)
         data = self._content.read(len(view))
         self._count += len(data)
@@ -159,7 +154,7 @@ class _Limited(io.RawIOBase):
         return len(data)
 
 
-def read_ahead(items: Generator[T], ahead: int = 1) -> Generator[T]:
+def read_ahead[T](items: Generator[T], ahead: int = 1) -> Generator[T]:
     """The same items, made on a second thread while those before them are in use."""
     with closing(items), ThreadPoolExecutor(1) as thread:
         coming = deque(thread.submit(next, items, None) for _ in range(ahead))

@@ -69,16 +69,16 @@ class EventLog:
             tied[self.offsets[:-1]] = False
         return tied
 
-    def take(self, cases: NDArray[np.int64]) -> "EventLog":
+    def take(self, cases: NDArray[np.int64]) -> EventLog:
         """The log of these cases, in this order."""
         return self._select(cases, *events_of(cases, self.offsets))
 
-    def parts(self) -> Iterator["EventLog"]:
+    def parts(self) -> Iterator[EventLog]:
         """The log in one or more runs of whole cases, for work that takes much memory an event."""
         cases = np.arange(self.cases)
         return map(self.take, runs_of(cases, self.offsets, PART_EVENTS) or [cases])
 
-    def keep(self, events: NDArray[np.bool_]) -> "EventLog":
+    def keep(self, events: NDArray[np.bool_]) -> EventLog:
         """The log of these events, without the cases that are left empty."""
         if events.all():
             return self
@@ -87,11 +87,11 @@ class EventLog:
         offsets = np.concatenate(([0], np.cumsum(lengths[cases])))
         return self._select(cases, offsets, np.flatnonzero(events))
 
-    def reorder(self, events: NDArray[np.int64]) -> "EventLog":
+    def reorder(self, events: NDArray[np.int64]) -> EventLog:
         """The log with its events in this order, which keeps each within its case."""
         return self._select(np.arange(self.cases), self.offsets, events)
 
-    def relabel(self, names: Sequence[str]) -> "EventLog":
+    def relabel(self, names: Sequence[str]) -> EventLog:
         """Give each of `activities` a new name. Equal names become one activity, unused ones go,
         and the rest are sorted, so that codes do not depend on the order of a file."""
         used = np.zeros(len(names), np.bool_)
@@ -100,7 +100,7 @@ class EventLog:
         codes = replace(self, activities=tuple(names)).encode(activities)
         return replace(self, activities=activities, codes=codes)
 
-    def respell(self, known: Sequence[str]) -> "EventLog":
+    def respell(self, known: Sequence[str]) -> EventLog:
         """Give an activity the one known name that it differs from in letter case or spacing."""
         alike = spellings_of(known)
         matches = (alike.get(folded(name), []) for name in self.activities)
@@ -123,7 +123,7 @@ class EventLog:
         return np.fmin.reduceat(self.times, starts), np.fmax.reduceat(self.times, starts)
 
     @staticmethod
-    def concat(parts: Sequence["EventLog"]) -> "EventLog":
+    def concat(parts: Sequence[EventLog]) -> EventLog:
         """The cases of all, with their `activities` end to end. `relabel` joins equal names."""
         first_codes = np.cumsum([0, *(len(part.activities) for part in parts)])
         times = [
@@ -150,7 +150,7 @@ class EventLog:
 
     def _select(
         self, cases: NDArray[np.int64], offsets: NDArray[np.int64], events: NDArray[np.int64]
-    ) -> "EventLog":
+    ) -> EventLog:
         return EventLog(
             case_ids=self.case_ids.gather(cases),
             offsets=offsets,

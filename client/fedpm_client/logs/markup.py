@@ -66,7 +66,7 @@ def declared_encoding(file: LogFile) -> str:
     try:
         # .NET declares UTF-16 in files that it then saves as UTF-8.
         return name.lower() if "<".encode(name) == b"<" else "utf-8"
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise InputError(
             f"{file.path} declares the unknown encoding {name!r}. Name it with --encoding."
         ) from None

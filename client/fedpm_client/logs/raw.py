@@ -39,7 +39,7 @@ class RawLog:
     kinds: tuple[EventKind, ...]
     reading: Reading
     options: ReadOptions
-    reread: Callable[[ReadOptions, Sequence[str]], "RawLog"] | None = None
+    reread: Callable[[ReadOptions, Sequence[str]], RawLog] | None = None
     """Reads the same source again, with these options and attributes."""
 
     @property
@@ -50,7 +50,7 @@ class RawLog:
     def events(self) -> int:
         return self.log.events
 
-    def with_attributes(self, attributes: Sequence[str]) -> "RawLog":
+    def with_attributes(self, attributes: Sequence[str]) -> RawLog:
         held = self.log.attributes.columns
         missing = [name for name in attributes if name not in held]
         if not missing:
@@ -62,7 +62,7 @@ class RawLog:
             )
         return self.reread(self.options, [*held, *missing])
 
-    def split(self, sites: int, seed: int) -> list["RawLog"]:
+    def split(self, sites: int, seed: int) -> list[RawLog]:
         """Deal the cases out evenly at random. Each stays open or finished as in the whole log."""
         if self.cases < sites:
             raise InputError(
@@ -76,7 +76,7 @@ class RawLog:
         ]
 
     @staticmethod
-    def concat(logs: Sequence["RawLog"]) -> "RawLog":
+    def concat(logs: Sequence[RawLog]) -> RawLog:
         """Pool logs. Cases stay distinct, even where their ids are the same."""
         return RawLog(
             EventLog.concat([raw.log for raw in logs]),

@@ -4,6 +4,7 @@ import re
 import zipfile
 
 import polars as pl
+lazy import fastexcel
 
 from fedpm_client.logs.building import LogBuilder
 from fedpm_client.logs.columns import MAX_TITLE_ROWS, find_header, header_score
@@ -38,8 +39,6 @@ def read_workbook(file: LogFile, builder: LogBuilder) -> None:
 
 def read_sheets(file: LogFile, only: str | None = None) -> dict[str, pl.DataFrame]:
     """The cells of each sheet that has any, as text."""
-    import fastexcel
-
     _check_parts(file)
     try:
         workbook = fastexcel.read_excel(file.path.read_bytes())

@@ -50,7 +50,7 @@ class Examples:
     def cases_with(self, events: NDArray[np.bool_]) -> int:
         return int(np.count_nonzero(self.by_case(events)))
 
-    def take(self, cases: NDArray[np.int64]) -> "Examples":
+    def take(self, cases: NDArray[np.int64]) -> Examples:
         offsets, events = events_of(cases, self.offsets)
         return Examples(
             offsets,
@@ -60,7 +60,7 @@ class Examples:
             self.durations.take(events, axis=0),
         )
 
-    def batches(self, size: int) -> Iterator["Examples"]:
+    def batches(self, size: int) -> Iterator[Examples]:
         return map(self.take, runs_of(np.arange(self.cases), self.offsets, size))
 
 

@@ -13,7 +13,7 @@ from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.store import Store
 from fedpm_shared.wire.discovery_pb2 import Discover, Release
 from fedpm_shared.wire.federation_pb2 import Agreement, Introduction, Join, Member, Reply, Request
-from fedpm_shared.wire.packing import PROTOCOL, ProtoT, pack, unpack
+from fedpm_shared.wire.packing import PROTOCOL, pack, unpack
 from fedpm_shared.wire.rules import RefusalError, Rule
 
 _JOB = "preview"
@@ -40,7 +40,7 @@ def preview(site: Site, settings: AnySettings) -> Preview:
     )
     request = Request(protocol=PROTOCOL, job=_JOB, step=_JOB, settings=settings.model_dump_json())
 
-    def ask(question: Proto, kind: type[ProtoT]) -> ProtoT:
+    def ask[Kind: Proto](question: Proto, kind: type[Kind]) -> Kind:
         request.question.CopyFrom(pack(question))
         reply = Reply.FromString(copy.respond(request.SerializeToString()))
         if reply.refusal:

@@ -4,30 +4,28 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from google.protobuf.any_pb2 import Any
+from google.protobuf.message import Message as Proto
 
 from fedpm_client.logs.log import EventLog
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.store import Store
-from fedpm_shared.wire.packing import ProtoT, decode
-
-Settings_co = TypeVar("Settings_co", bound=JobSettings, covariant=True)
+from fedpm_shared.wire.packing import decode
 
 
 @dataclass(frozen=True)
-class SiteJob(Generic[Settings_co]):
+class SiteJob[Settings: JobSettings]:
     site: str
-    settings: Settings_co
+    settings: Settings
     min_cases: int
     """The stricter of the policy's and the job's."""
     log: EventLog
     store: Store
     """This job's own entries. They outlive a restart. Those within "scratch" go when it ends."""
 
-    def once(self, kind: type[ProtoT], make: Callable[[], Disclosure]) -> Disclosure:
+    def once[Kind: Proto](self, kind: type[Kind], make: Callable[[], Disclosure]) -> Disclosure:
         """The one message of this kind that the job gets, however often it asks. Two different
         sets of counts could be subtracted."""
         key = f"once/{kind.DESCRIPTOR.name}"

@@ -6,15 +6,12 @@ from fedpm_client.runtime.task import SiteJob, Task
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.settings.training import TrainSettings
+lazy from fedpm_client.discovery.task import DiscoveryTask
+lazy from fedpm_client.prediction.task import TrainingTask
 
 
 def start_task(job: SiteJob[AnySettings]) -> Task:
-    # Imported here, so that discovery never loads torch.
     if job.settings.kind == "discover":
-        from fedpm_client.discovery.task import DiscoveryTask
-
         return DiscoveryTask(cast(SiteJob[DiscoverSettings], job))
-
-    from fedpm_client.prediction.task import TrainingTask
 
     return TrainingTask(cast(SiteJob[TrainSettings], job))

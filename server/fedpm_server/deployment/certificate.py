@@ -59,7 +59,7 @@ class Certificate:
     def _is_due(self) -> bool:
         try:
             issued = x509.load_pem_x509_certificate(self._folder.issued_file.read_bytes())
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return True
         names = issued.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
         left = issued.not_valid_after_utc - datetime.now(UTC)

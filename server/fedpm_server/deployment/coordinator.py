@@ -12,6 +12,11 @@ from fedpm_server.deployment.settings import EVERYWHERE
 from fedpm_shared.deployment.files import sole_use
 from fedpm_shared.deployment.routes import address
 from fedpm_shared.errors import InputError
+lazy from fedpm_server.deployment.queue import JobQueue
+lazy from fedpm_server.link.app import sites_app
+lazy from fedpm_server.link.server import serve_sites
+lazy from fedpm_server.link.state import SiteLinks
+lazy from fedpm_server.operator.service import OperatorService, serve_operator
 
 logger = logging.getLogger("fedpm")
 
@@ -20,13 +25,7 @@ def run_coordinator(folder: ServerFolder) -> NoReturn:
     """Serve until an exception, such as KeyboardInterrupt, reaches this thread."""
     settings = folder.settings()
     with sole_use(folder.path), listen(*settings.sites_endpoint) as listener:
-        # These take seconds to import. Sites that call meanwhile wait at the open port.
-        from fedpm_server.deployment.queue import JobQueue
-        from fedpm_server.link.app import sites_app
-        from fedpm_server.link.server import serve_sites
-        from fedpm_server.link.state import SiteLinks
-        from fedpm_server.operator.service import OperatorService, serve_operator
-
+        # The imports from here on take seconds. Sites that call meanwhile wait at the open port.
         certificate, database = Certificate(folder), folder.database()
         registry, history = Registry(database), History(database)
         links = SiteLinks(registry)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
+lazy from scipy.cluster.vq import kmeans2
 
 from fedpm_server.discovery.merge import merge_all
 from fedpm_server.discovery.releases import Released
@@ -34,9 +35,6 @@ class FedCGaspd(FedGaspd):
     """Merges the models that are alike in size and relevance, and gives one for each cluster."""
 
     def group(self, releases: Sequence[Released]) -> list[Sequence[Released]]:
-        # Slow to import, and only this method needs it.
-        from scipy.cluster.vq import kmeans2
-
         centres = np.random.default_rng(self.settings.seed).random((len(releases), 2))
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "One of the clusters is empty")

@@ -3,7 +3,6 @@
 import dataclasses
 import time
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 from google.protobuf.any_pb2 import Any
 
@@ -16,9 +15,7 @@ from fedpm_shared.wire.federation_pb2 import Agreement, Reply, Request
 from fedpm_shared.wire.packing import PROTOCOL, decode
 from fedpm_shared.wire.rules import RefusalError, Rule
 
-T = TypeVar("T")
-
-Reader = Callable[[str, Any], T]
+type Reader[T] = Callable[[str, Any], T]
 """Reads one site's answer, and raises ValueError if it is bad."""
 
 NOT_CONNECTED = "it was not connected"
@@ -40,7 +37,7 @@ class Courier:
         self._progress = Progress("Starting")
         self._states: dict[str, SiteState] = {}
 
-    def exchange(self, requests: Mapping[str, Request], read: Reader[T]) -> dict[str, T]:
+    def exchange[T](self, requests: Mapping[str, Request], read: Reader[T]) -> dict[str, T]:
         """The good answers, in order of site name. `why` explains each that is missing."""
         nodes = self.connected()
         asked = {nodes[name]: name for name in requests if name in nodes}

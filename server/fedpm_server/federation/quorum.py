@@ -2,13 +2,10 @@
 
 import time
 from collections.abc import Collection, Mapping
-from typing import TypeVar
 
 from fedpm_server.federation.attendance import too_few_sites
 from fedpm_server.federation.courier import NOT_CONNECTED, Courier, Reader
 from fedpm_shared.wire.federation_pb2 import Request
-
-T = TypeVar("T")
 
 _LONGEST_PAUSE = 5.0
 
@@ -38,7 +35,7 @@ class Patience:
         self._pause = min(2 * self._pause, _LONGEST_PAUSE)
 
 
-def gather(
+def gather[T](
     courier: Courier,
     sites: Collection[str],
     request: Request,

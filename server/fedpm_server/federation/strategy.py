@@ -22,7 +22,7 @@ from fedpm_shared.flower import (
 )
 from fedpm_shared.wire.envelope import unwrap, wrap
 from fedpm_shared.wire.federation_pb2 import Part, Request, Sum
-from fedpm_shared.wire.packing import ProtoT, pack, unpack
+from fedpm_shared.wire.packing import pack, unpack
 
 
 class JobStrategy(Strategy):
@@ -96,7 +96,7 @@ class JobStrategy(Strategy):
             for site in (self.federation.members if sites is None else sites)
         ]
 
-    def answers(self, replies: Iterable[Message], kind: type[ProtoT]) -> dict[str, ProtoT]:
+    def answers[Kind: Proto](self, replies: Iterable[Message], kind: type[Kind]) -> dict[str, Kind]:
         return {
             self._sites[reply.metadata.src_node_id]: unpack(kind, Any.FromString(unwrap(reply)))
             for reply in replies

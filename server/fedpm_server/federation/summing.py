@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from google.protobuf.any_pb2 import Any
 
-from fedpm_server.federation.courier import Courier, Reader, T
+from fedpm_server.federation.courier import Courier, Reader
 from fedpm_server.federation.quorum import Patience, gather, willing
 from fedpm_shared.masking import shamir
 from fedpm_shared.masking.identity import verify_advert
@@ -130,7 +130,7 @@ class Summation:
     def _able(self) -> set[str]:
         return set(self.courier.attendance.members) & self.courier.connected().keys()
 
-    def _exchange(self, requests: Mapping[str, Request], read: Reader[T]) -> dict[str, T]:
+    def _exchange[T](self, requests: Mapping[str, Request], read: Reader[T]) -> dict[str, T]:
         answers = self.courier.exchange(requests, read)
         return {site: answers[site] for site in self._willing(answers)}
 

@@ -24,7 +24,7 @@ from fedpm_shared.deployment.routes import ENDING, ENROL, GREET, POLL_SECONDS
 from fedpm_shared.errors import InputError
 from fedpm_shared.masking.identity import fingerprint
 from fedpm_shared.wire.link_pb2 import EndingQuery, Enrolment, Greeting
-from fedpm_shared.wire.packing import PROTOCOL, ProtoT, decode
+from fedpm_shared.wire.packing import PROTOCOL, decode
 
 logger = logging.getLogger("fedpm")
 
@@ -77,13 +77,13 @@ def _check_push(push: PushMessagesRequest) -> None:
     try:
         (message,), (_,) = push.messages_list, push.message_object_trees
         sender = message_from_proto(message).metadata.src_node_id
-    except (ValueError, TypeError, KeyError):
+    except ValueError, TypeError, KeyError:
         raise HTTPException(HTTPStatus.BAD_REQUEST, "Push one well-formed message.") from None
     if sender != push.node.node_id:
         raise HTTPException(HTTPStatus.BAD_REQUEST, "A site can speak only for itself.")
 
 
-async def _read(request: Request, kind: type[ProtoT]) -> ProtoT:
+async def _read[Kind: Proto](request: Request, kind: type[Kind]) -> Kind:
     try:
         return decode(kind, await request.body())
     except ValueError as error:

@@ -84,5 +84,5 @@ def _signer(request: Request) -> tuple[bytes, bytes]:
         request.state.protobuf_request = ActivateNodeRequest(public_key=public_key)
         authenticate_node(request)
         return public_key, public_identity(bytes_to_public_key(public_key))
-    except (KeyError, ValueError, AttributeError, UnsupportedAlgorithm):
+    except KeyError, ValueError, AttributeError, UnsupportedAlgorithm:
         raise HTTPException(HTTPStatus.UNAUTHORIZED) from None

@@ -6,10 +6,10 @@ import json
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import override
 
 import grpc
 from pydantic import ValidationError
-from typing_extensions import override
 
 from fedpm_server.deployment.certificate import Certificate
 from fedpm_server.deployment.history import History, JobEntry

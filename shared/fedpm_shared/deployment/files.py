@@ -6,20 +6,18 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import tomli_w
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from pydantic import BaseModel, ValidationError
+lazy from filelock import FileLock, Timeout
 
 from fedpm_shared.errors import InputError
 
 FORMAT = 1
 
 _MAX_TOML_BYTES = 2**24
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def write_private(path: Path, data: bytes) -> None:
@@ -40,7 +38,7 @@ def write_toml(path: Path, heading: str, content: BaseModel) -> None:
     write_private(path, f"# {heading}\n{tomli_w.dumps(values, multiline_strings=True)}".encode())
 
 
-def read_toml(path: Path, kind: type[Model], fix: str) -> Model:
+def read_toml[Model: BaseModel](path: Path, kind: type[Model], fix: str) -> Model:
     """`fix` tells the user what to do about a file that is missing or is something else."""
     try:
         if path.stat().st_size > _MAX_TOML_BYTES:
@@ -67,7 +65,7 @@ def key_to_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
 def read_key(path: Path) -> ec.EllipticCurvePrivateKey:
     try:
         key = serialization.load_pem_private_key(path.read_bytes(), password=None)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         key = None
     if not isinstance(key, ec.EllipticCurvePrivateKey):
         raise InputError(f"The key in {path} is damaged. Restore it from a backup.")
@@ -77,8 +75,6 @@ def read_key(path: Path) -> ec.EllipticCurvePrivateKey:
 @contextmanager
 def sole_use(folder: Path) -> Iterator[None]:
     """Keep other processes from running on this folder. The lock ends with the process."""
-    from filelock import FileLock, Timeout
-
     lock = FileLock(folder / "lock", mode=0o600)
     try:
         # A process that was stopped a moment ago may still be leaving.

@@ -5,6 +5,8 @@ from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
+lazy from scipy.sparse import csc_array, eye_array
+lazy from scipy.sparse.linalg import spsolve
 
 from fedpm_shared.discovery.dffa import Dffa, build_dffa, reachable
 from fedpm_shared.errors import InputError
@@ -91,7 +93,7 @@ def from_sdfa(text: str) -> Dffa:
     """The file has chances only, so the counts are those expected of one case."""
     try:
         return _with_expected_counts(_read_chances(json.loads(text.removeprefix("\ufeff"))))
-    except (KeyError, TypeError, ArithmeticError, RecursionError, json.JSONDecodeError):
+    except KeyError, TypeError, ArithmeticError, RecursionError, json.JSONDecodeError:
         reason = "it must be JSON with initialState, and transitions with from, to, label and prob"
     except ValueError as error:
         reason = str(error)
@@ -121,10 +123,6 @@ def _chance(written: str | float) -> float:
 
 
 def _with_expected_counts(dffa: Dffa) -> Dffa:
-    # Slow to import, and only this format needs it.
-    from scipy.sparse import csc_array, eye_array
-    from scipy.sparse.linalg import spsolve
-
     shape = (dffa.states, dffa.states)
     flow = csc_array((dffa.probabilities, (dffa.targets, dffa.sources)), shape)
     visits = spsolve(eye_array(dffa.states, format="csc") - flow, np.eye(1, dffa.states)[0])

@@ -1,15 +1,13 @@
 """How the inner loops of discovery are compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 
-Function = TypeVar("Function", bound=Callable[..., object])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Kernels allocate nothing, so they do without numba's reference counting, which would cost
     more than their arithmetic."""
     lean: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 
 class Point(Protocol):
@@ -13,10 +13,7 @@ class Point(Protocol):
     def relevance(self) -> float: ...
 
 
-P = TypeVar("P", bound=Point)
-
-
-def pareto_front(points: Iterable[P]) -> list[P]:
+def pareto_front[P: Point](points: Iterable[P]) -> list[P]:
     """Those that no other beats, by growing size. Of equals, the first stays."""
     front: list[P] = []
     for point in sorted(points, key=lambda point: (point.size, point.relevance)):
@@ -25,7 +22,7 @@ def pareto_front(points: Iterable[P]) -> list[P]:
     return front
 
 
-def best_within(points: Iterable[P], sizes: Iterable[int]) -> list[P]:
+def best_within[P: Point](points: Iterable[P], sizes: Iterable[int]) -> list[P]:
     """For each size the best point that is no larger, each point once."""
     front = pareto_front(points)
     places = {bisect_right(front, size, key=lambda point: point.size) for size in sizes}
@@ -38,13 +35,13 @@ def normalized(points: Sequence[Point]) -> list[tuple[float, float]]:
     return [(point.size / size, point.relevance / relevance) for point in points]
 
 
-def select_dffa(front: Sequence[P]) -> P:
+def select_dffa[P: Point](front: Sequence[P]) -> P:
     """The paper's SELECTDFFA: the least mean of normalized size and relevance."""
     means = [sum(position) / 2 for position in normalized(front)]
     return front[means.index(min(means))]
 
 
-def knee(front: Sequence[P], eligible: Iterable[P]) -> P:
+def knee[P: Point](front: Sequence[P], eligible: Iterable[P]) -> P:
     """The eligible model with the least sum of size and relevance, where each is scaled from its
     least to its greatest value on the front."""
     sizes = (front[-1].size - front[0].size) or 1

@@ -27,7 +27,7 @@ _SAVING = 2 / 3
 _MUCH_PRUNED = 0.9
 _TINY = 20
 
-_N_LOG_N = np.arange(2**16) * np.log2(np.arange(2**16).clip(1))
+_N_LOG_N = np.arange(2**16, dtype=np.float64) * np.log2(np.arange(2**16).clip(1))
 
 
 def falling_prices(

@@ -41,7 +41,7 @@ class Traces:
         symbols = np.insert(self.codes, self.offsets[1:], len(self.activities))
         return self.offsets + np.arange(len(self.offsets)), symbols, self.weights
 
-    def variants(self) -> "Traces":
+    def variants(self) -> Traces:
         """Each trace once, most frequent first. The order does not depend on that of the cases."""
         data, width = self.codes.astype(">i4").tobytes(), self.codes.itemsize
         spans = pairwise((self.offsets * width).tolist())
@@ -56,22 +56,22 @@ class Traces:
             np.array([cases[trace] for trace in ranked], np.int64),
         )
 
-    def reweighted(self, weights: Longs) -> "Traces":
+    def reweighted(self, weights: Longs) -> Traces:
         """With these weights, and without the traces whose weight is 0."""
         kept = weights > 0
         offsets = np.concatenate(([0], np.cumsum(self.lengths[kept])))
         codes = self.codes[np.repeat(kept, self.lengths)]
         return Traces(self.activities, offsets, codes, weights[kept])
 
-    def only(self, kept: Flags) -> "Traces":
+    def only(self, kept: Flags) -> Traces:
         return self.reweighted(self.weights * kept)
 
-    def known(self) -> "Traces":
+    def known(self) -> Traces:
         """Without the traces that have an unknown activity, which no model can follow."""
         unknown = np.searchsorted(self.offsets, np.flatnonzero(self.codes == NONE), side="right")
         return self.only(np.bincount(unknown - 1, minlength=len(self)) == 0)
 
-    def sample(self, events: int, random: np.random.Generator) -> "Traces":
+    def sample(self, events: int, random: np.random.Generator) -> Traces:
         """Random cases whose traces have about this many events, or all if they have fewer. The
         most frequent trace always stays."""
         if len(self.codes) <= events:

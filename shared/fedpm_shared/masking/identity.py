@@ -51,7 +51,7 @@ def verify_advert(identity: bytes, request: Request, site: str, advert: Advert) 
         halves = advert.signature[:_SCALAR_BYTES], advert.signature[_SCALAR_BYTES:]
         signature = encode_dss_signature(*map(int.from_bytes, halves))
         key.verify(signature, _statement(request, site, advert), _SIGNATURE)
-    except (InvalidSignature, UnsupportedAlgorithm):
+    except InvalidSignature, UnsupportedAlgorithm:
         raise ValueError("keys with a wrong signature") from None
     if len(advert.seal_key) != 32 or len(advert.mask_key) != 32:
         raise ValueError("keys of the wrong size")

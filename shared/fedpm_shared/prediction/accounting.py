@@ -23,7 +23,7 @@ class NoisePlan:
     """The standard deviation on each figure of a site's PrivateTally."""
 
     @staticmethod
-    def of(settings: TrainSettings) -> "NoisePlan":
+    def of(settings: TrainSettings) -> NoisePlan:
         cost = settings.privacy_cost()
         if cost is None:
             raise ValueError("The job has no differential privacy.")

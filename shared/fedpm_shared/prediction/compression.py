@@ -61,7 +61,7 @@ class UpdateCode:
     coordinates: NDArray[np.int64]
 
     @classmethod
-    def of(cls, settings: TrainSettings, parameters: int, number: int, span: float) -> "UpdateCode":
+    def of(cls, settings: TrainSettings, parameters: int, number: int, span: float) -> UpdateCode:
         """A sparse job takes turns through the weights, in an order that the seed gives."""
         if settings.send_share == 1:
             return cls(settings.bits, span, np.arange(parameters))

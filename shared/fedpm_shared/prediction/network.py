@@ -3,17 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
+lazy from torch import Tensor
 
 from fedpm_shared.prediction.architecture import Architecture, Weights
 from fedpm_shared.prediction.recurrence import Floats, Indices, Walk, affine
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-Array = TypeVar("Array", Floats, "Tensor")
 
 
 class Events(Protocol):
@@ -28,7 +24,7 @@ class Events(Protocol):
 
 
 @dataclass(frozen=True)
-class Outputs(Generic[Array]):
+class Outputs[Array: (Floats, Tensor)]:
     """For each event, what is expected of the prefix that ends with it."""
 
     logits: Array
@@ -36,7 +32,7 @@ class Outputs(Generic[Array]):
     """The time to the next event and to the end, transformed. No columns without these heads."""
 
 
-class Layers(ABC, Generic[Array]):
+class Layers[Array: (Floats, Tensor)](ABC):
     """How the layers are joined, whichever library computes them. The network is causal, so a
     single pass over a trace predicts all its prefixes."""
 

@@ -60,7 +60,7 @@ class FinalTally(NamedTuple):
         return np.concatenate([self.federated, self.ngram, self.alone, self.bands.ravel()])
 
     @classmethod
-    def unflatten(cls, values: NDArray[np.float64]) -> "FinalTally":
+    def unflatten(cls, values: NDArray[np.float64]) -> FinalTally:
         tallies, bands = np.split(values, [3 * len(Tally())])
         federated, ngram, alone = (Tally(*row) for row in tallies.reshape(3, -1).tolist())
         return cls(federated, ngram, alone, bands.reshape(-1, 3))

@@ -85,7 +85,7 @@ def _inside(folder: Path, name: str) -> Path:
 def _manifest(folder: Path) -> dict[str, str]:
     try:
         return dict(json.loads((folder / MANIFEST).read_bytes())["files"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except FileNotFoundError, ValueError, KeyError, TypeError:
         return {}
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
@@ -14,14 +14,13 @@ from fedpm_shared.results.training import TrainResult
 RESULT_FILE = "result.json"
 
 AnyResult = DiscoverResult | TrainResult
-Result_co = TypeVar("Result_co", bound=AnyResult, covariant=True)
 
 _ANY: TypeAdapter[AnyResult] = TypeAdapter(Annotated[AnyResult, Field(discriminator="kind")])
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[Result_co]):
-    result: Result_co
+class Outcome[Result: AnyResult]:
+    result: Result
     models: Mapping[str, bytes]
     """The model files, by their path in the job's folder."""
 

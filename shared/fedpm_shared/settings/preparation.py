@@ -54,7 +54,7 @@ class Preparation(Settings):
         """Whether no case may affect how another is prepared."""
         return False
 
-    def for_every_case(self) -> "Preparation":
+    def for_every_case(self) -> Preparation:
         """How a stored model reads new cases: the same events, and no case left out for its date
         or for being rare."""
         return Preparation(

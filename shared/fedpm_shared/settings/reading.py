@@ -59,7 +59,7 @@ class ReadOptions(Settings):
         try:
             if name is not None:
                 "a".encode(codecs.lookup(name).name)
-        except (LookupError, UnicodeError):
+        except LookupError, UnicodeError:
             raise ValueError(f"{name!r} is no text encoding. Try utf-8 or cp1252") from None
         return name
 

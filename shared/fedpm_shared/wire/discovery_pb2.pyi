@@ -3,182 +3,215 @@
 isort:skip_file
 The questions and answers of a discovery job, and the .dffa file."""
 
-import builtins
-import collections.abc
-import google.protobuf.descriptor
-import google.protobuf.internal.containers
-import google.protobuf.message
-import typing
+from collections import abc as _abc
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+import builtins as _builtins
+import sys
+import typing as _typing
 
-DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
+else:
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
-@typing.final
-class Automaton(google.protobuf.message.Message):
+DESCRIPTOR: _descriptor.FileDescriptor
+
+@_typing.final
+class Automaton(_message.Message):
     """A deterministic frequency finite automaton. State 0 is the initial one. Transition i leads from
     sources[i] to targets[i] on activities[labels[i]], and was taken counts[i] times.
     """
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    FORMAT_FIELD_NUMBER: builtins.int
-    ACTIVITIES_FIELD_NUMBER: builtins.int
-    STARTS_FIELD_NUMBER: builtins.int
-    STOPS_FIELD_NUMBER: builtins.int
-    SOURCES_FIELD_NUMBER: builtins.int
-    LABELS_FIELD_NUMBER: builtins.int
-    TARGETS_FIELD_NUMBER: builtins.int
-    COUNTS_FIELD_NUMBER: builtins.int
-    format: builtins.int
-    starts: builtins.float
-    @property
-    def activities(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
-    @property
-    def stops(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    FORMAT_FIELD_NUMBER: _builtins.int
+    ACTIVITIES_FIELD_NUMBER: _builtins.int
+    STARTS_FIELD_NUMBER: _builtins.int
+    STOPS_FIELD_NUMBER: _builtins.int
+    SOURCES_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    TARGETS_FIELD_NUMBER: _builtins.int
+    COUNTS_FIELD_NUMBER: _builtins.int
+    format: _builtins.int
+    starts: _builtins.float
+    @_builtins.property
+    def activities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def stops(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """For each state, how often a case ends there."""
 
-    @property
-    def sources(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
-    @property
-    def labels(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
-    @property
-    def targets(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]: ...
-    @property
-    def counts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]: ...
+    @_builtins.property
+    def sources(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def targets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def counts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
     def __init__(
         self,
         *,
-        format: builtins.int = ...,
-        activities: collections.abc.Iterable[builtins.str] | None = ...,
-        starts: builtins.float = ...,
-        stops: collections.abc.Iterable[builtins.float] | None = ...,
-        sources: collections.abc.Iterable[builtins.int] | None = ...,
-        labels: collections.abc.Iterable[builtins.int] | None = ...,
-        targets: collections.abc.Iterable[builtins.int] | None = ...,
-        counts: collections.abc.Iterable[builtins.float] | None = ...,
+        format: _builtins.int = ...,
+        activities: _abc.Iterable[_builtins.str] | None = ...,
+        starts: _builtins.float = ...,
+        stops: _abc.Iterable[_builtins.float] | None = ...,
+        sources: _abc.Iterable[_builtins.int] | None = ...,
+        labels: _abc.Iterable[_builtins.int] | None = ...,
+        targets: _abc.Iterable[_builtins.int] | None = ...,
+        counts: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["activities", b"activities", "counts", b"counts", "format", b"format", "labels", b"labels", "sources", b"sources", "starts", b"starts", "stops", b"stops", "targets", b"targets"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["activities", b"activities", "counts", b"counts", "format", b"format", "labels", b"labels", "sources", b"sources", "starts", b"starts", "stops", b"stops", "targets", b"targets"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Automaton = Automaton
+Global___Automaton: _TypeAlias = Automaton  # noqa: Y015
 
-@typing.final
-class Discover(google.protobuf.message.Message):
+@_typing.final
+class Discover(_message.Message):
     """Asks for a Release."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
     def __init__(
         self,
     ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Discover = Discover
+Global___Discover: _TypeAlias = Discover  # noqa: Y015
 
-@typing.final
-class Release(google.protobuf.message.Message):
+@_typing.final
+class Release(_message.Message):
     """The one set of counts that a site lets out in a job."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    AUTOMATON_FIELD_NUMBER: builtins.int
-    WAITS_FIELD_NUMBER: builtins.int
-    RELEVANCE_FIELD_NUMBER: builtins.int
-    relevance: builtins.float
+    AUTOMATON_FIELD_NUMBER: _builtins.int
+    WAITS_FIELD_NUMBER: _builtins.int
+    RELEVANCE_FIELD_NUMBER: _builtins.int
+    relevance: _builtins.float
     """FedCGASPD only, which clusters by it: the automaton's relevance at the site, rounded."""
-    @property
-    def automaton(self) -> global___Automaton:
+    @_builtins.property
+    def automaton(self) -> Global___Automaton:
         """Absent if too few cases share any behaviour."""
 
-    @property
-    def waits(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___MeanWait]: ...
+    @_builtins.property
+    def waits(self) -> _containers.RepeatedCompositeFieldContainer[Global___MeanWait]: ...
     def __init__(
         self,
         *,
-        automaton: global___Automaton | None = ...,
-        waits: collections.abc.Iterable[global___MeanWait] | None = ...,
-        relevance: builtins.float = ...,
+        automaton: Global___Automaton | None = ...,
+        waits: _abc.Iterable[Global___MeanWait] | None = ...,
+        relevance: _builtins.float = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["automaton", b"automaton"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["automaton", b"automaton", "relevance", b"relevance", "waits", b"waits"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["automaton", b"automaton"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["automaton", b"automaton", "relevance", b"relevance", "waits", b"waits"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Release = Release
+Global___Release: _TypeAlias = Release  # noqa: Y015
 
-@typing.final
-class MeanWait(google.protobuf.message.Message):
+@_typing.final
+class MeanWait(_message.Message):
     """The mean time between two of the automaton's activities, rounded."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    SOURCE_FIELD_NUMBER: builtins.int
-    TARGET_FIELD_NUMBER: builtins.int
-    SECONDS_FIELD_NUMBER: builtins.int
-    source: builtins.int
-    target: builtins.int
-    seconds: builtins.float
+    SOURCE_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    source: _builtins.int
+    target: _builtins.int
+    seconds: _builtins.float
     def __init__(
         self,
         *,
-        source: builtins.int = ...,
-        target: builtins.int = ...,
-        seconds: builtins.float = ...,
+        source: _builtins.int = ...,
+        target: _builtins.int = ...,
+        seconds: _builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["seconds", b"seconds", "source", b"source", "target", b"target"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seconds", b"seconds", "source", b"source", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___MeanWait = MeanWait
+Global___MeanWait: _TypeAlias = MeanWait  # noqa: Y015
 
-@typing.final
-class ScoreModels(google.protobuf.message.Message):
+@_typing.final
+class ScoreModels(_message.Message):
     """Asks for a site's part of a sum: its cases, events and shown events, then each model's fitting
     cases, then each model's bits.
     """
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    MODELS_FIELD_NUMBER: builtins.int
-    @property
-    def models(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Automaton]: ...
+    MODELS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def models(self) -> _containers.RepeatedCompositeFieldContainer[Global___Automaton]: ...
     def __init__(
         self,
         *,
-        models: collections.abc.Iterable[global___Automaton] | None = ...,
+        models: _abc.Iterable[Global___Automaton] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["models", b"models"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["models", b"models"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___ScoreModels = ScoreModels
+Global___ScoreModels: _TypeAlias = ScoreModels  # noqa: Y015
 
-@typing.final
-class ScoreSelected(google.protobuf.message.Message):
+@_typing.final
+class ScoreSelected(_message.Message):
     """Asks for a Fit."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    MODEL_FIELD_NUMBER: builtins.int
-    @property
-    def model(self) -> global___Automaton: ...
+    MODEL_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def model(self) -> Global___Automaton: ...
     def __init__(
         self,
         *,
-        model: global___Automaton | None = ...,
+        model: Global___Automaton | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["model", b"model"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["model", b"model"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["model", b"model"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___ScoreSelected = ScoreSelected
+Global___ScoreSelected: _TypeAlias = ScoreSelected  # noqa: Y015
 
-@typing.final
-class Fit(google.protobuf.message.Message):
+@_typing.final
+class Fit(_message.Message):
     """Rounded, since exact scores differ by single cases."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    RELEVANCE_FIELD_NUMBER: builtins.int
-    COVERAGE_FIELD_NUMBER: builtins.int
-    relevance: builtins.float
-    coverage: builtins.float
+    RELEVANCE_FIELD_NUMBER: _builtins.int
+    COVERAGE_FIELD_NUMBER: _builtins.int
+    relevance: _builtins.float
+    coverage: _builtins.float
     def __init__(
         self,
         *,
-        relevance: builtins.float = ...,
-        coverage: builtins.float = ...,
+        relevance: _builtins.float = ...,
+        coverage: _builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["coverage", b"coverage", "relevance", b"relevance"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["coverage", b"coverage", "relevance", b"relevance"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Fit = Fit
+Global___Fit: _TypeAlias = Fit  # noqa: Y015

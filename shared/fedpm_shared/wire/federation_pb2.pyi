@@ -3,480 +3,562 @@
 isort:skip_file
 The envelope of all that passes between the coordinator and a site during a job."""
 
-import builtins
-import collections.abc
-import google.protobuf.any_pb2
-import google.protobuf.descriptor
-import google.protobuf.internal.containers
-import google.protobuf.message
-import typing
+from collections import abc as _abc
+from google.protobuf import any_pb2 as _any_pb2
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+import builtins as _builtins
+import sys
+import typing as _typing
 
-DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
+else:
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
-@typing.final
-class Request(google.protobuf.message.Message):
+DESCRIPTOR: _descriptor.FileDescriptor
+
+@_typing.final
+class Request(_message.Message):
     """Each request carries all that a site needs, so a site can restart between any two."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    PROTOCOL_FIELD_NUMBER: builtins.int
-    JOB_FIELD_NUMBER: builtins.int
-    SETTINGS_FIELD_NUMBER: builtins.int
-    STEP_FIELD_NUMBER: builtins.int
-    AGREEMENT_FIELD_NUMBER: builtins.int
-    QUESTION_FIELD_NUMBER: builtins.int
-    SUM_FIELD_NUMBER: builtins.int
-    protocol: builtins.int
-    job: builtins.str
-    settings: builtins.str
+    PROTOCOL_FIELD_NUMBER: _builtins.int
+    JOB_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    STEP_FIELD_NUMBER: _builtins.int
+    AGREEMENT_FIELD_NUMBER: _builtins.int
+    QUESTION_FIELD_NUMBER: _builtins.int
+    SUM_FIELD_NUMBER: _builtins.int
+    protocol: _builtins.int
+    job: _builtins.str
+    settings: _builtins.str
     """The job's settings as JSON. A site refuses them if they change during the job."""
-    step: builtins.str
+    step: _builtins.str
     """Names this request within the job, such as "3/train"."""
-    @property
-    def agreement(self) -> global___Agreement:
+    @_builtins.property
+    def agreement(self) -> Global___Agreement:
         """Absent until the sites have joined, and the same from then on."""
 
-    @property
-    def question(self) -> google.protobuf.any_pb2.Any: ...
-    @property
-    def sum(self) -> global___Sum:
+    @_builtins.property
+    def question(self) -> _any_pb2.Any: ...
+    @_builtins.property
+    def sum(self) -> Global___Sum:
         """Present if the answers are to be summed."""
 
     def __init__(
         self,
         *,
-        protocol: builtins.int = ...,
-        job: builtins.str = ...,
-        settings: builtins.str = ...,
-        step: builtins.str = ...,
-        agreement: global___Agreement | None = ...,
-        question: google.protobuf.any_pb2.Any | None = ...,
-        sum: global___Sum | None = ...,
+        protocol: _builtins.int = ...,
+        job: _builtins.str = ...,
+        settings: _builtins.str = ...,
+        step: _builtins.str = ...,
+        agreement: Global___Agreement | None = ...,
+        question: _any_pb2.Any | None = ...,
+        sum: Global___Sum | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["agreement", b"agreement", "question", b"question", "sum", b"sum"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["agreement", b"agreement", "job", b"job", "protocol", b"protocol", "question", b"question", "settings", b"settings", "step", b"step", "sum", b"sum"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["agreement", b"agreement", "question", b"question", "sum", b"sum"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agreement", b"agreement", "job", b"job", "protocol", b"protocol", "question", b"question", "settings", b"settings", "step", b"step", "sum", b"sum"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Request = Request
+Global___Request: _TypeAlias = Request  # noqa: Y015
 
-@typing.final
-class Reply(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class Reply(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
-    PROTOCOL_FIELD_NUMBER: builtins.int
-    JOB_FIELD_NUMBER: builtins.int
-    STEP_FIELD_NUMBER: builtins.int
-    ATTEMPT_FIELD_NUMBER: builtins.int
-    ANSWER_FIELD_NUMBER: builtins.int
-    REFUSAL_FIELD_NUMBER: builtins.int
-    protocol: builtins.int
-    job: builtins.str
-    step: builtins.str
-    attempt: builtins.bytes
-    refusal: builtins.str
+    PROTOCOL_FIELD_NUMBER: _builtins.int
+    JOB_FIELD_NUMBER: _builtins.int
+    STEP_FIELD_NUMBER: _builtins.int
+    ATTEMPT_FIELD_NUMBER: _builtins.int
+    ANSWER_FIELD_NUMBER: _builtins.int
+    REFUSAL_FIELD_NUMBER: _builtins.int
+    protocol: _builtins.int
+    job: _builtins.str
+    step: _builtins.str
+    attempt: _builtins.bytes
+    refusal: _builtins.str
     """The name of the rule that applied, and nothing more."""
-    @property
-    def answer(self) -> google.protobuf.any_pb2.Any: ...
+    @_builtins.property
+    def answer(self) -> _any_pb2.Any: ...
     def __init__(
         self,
         *,
-        protocol: builtins.int = ...,
-        job: builtins.str = ...,
-        step: builtins.str = ...,
-        attempt: builtins.bytes = ...,
-        answer: google.protobuf.any_pb2.Any | None = ...,
-        refusal: builtins.str = ...,
+        protocol: _builtins.int = ...,
+        job: _builtins.str = ...,
+        step: _builtins.str = ...,
+        attempt: _builtins.bytes = ...,
+        answer: _any_pb2.Any | None = ...,
+        refusal: _builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["answer", b"answer", "content", b"content", "refusal", b"refusal"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["answer", b"answer", "attempt", b"attempt", "content", b"content", "job", b"job", "protocol", b"protocol", "refusal", b"refusal", "step", b"step"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["content", b"content"]) -> typing.Literal["answer", "refusal"] | None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "content", b"content", "refusal", b"refusal"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "attempt", b"attempt", "content", b"content", "job", b"job", "protocol", b"protocol", "refusal", b"refusal", "step", b"step"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_content: _TypeAlias = _typing.Literal["answer", "refusal"]  # noqa: Y015
+    _WhichOneofArgType_content: _TypeAlias = _typing.Literal["content", b"content"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_content) -> _WhichOneofReturnType_content | None: ...
 
-global___Reply = Reply
+Global___Reply: _TypeAlias = Reply  # noqa: Y015
 
-@typing.final
-class Join(google.protobuf.message.Message):
+@_typing.final
+class Join(_message.Message):
     """The first question of every job. Its answer is an Introduction."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
     def __init__(
         self,
     ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Join = Join
+Global___Join: _TypeAlias = Join  # noqa: Y015
 
-@typing.final
-class Introduction(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class Introduction(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
-    ACTIVITIES_FIELD_NUMBER: builtins.int
-    IDENTITY_FIELD_NUMBER: builtins.int
-    MIN_CASES_FIELD_NUMBER: builtins.int
-    PROFILE_FIELD_NUMBER: builtins.int
-    MIN_SITES_FIELD_NUMBER: builtins.int
-    identity: builtins.bytes
+    ACTIVITIES_FIELD_NUMBER: _builtins.int
+    IDENTITY_FIELD_NUMBER: _builtins.int
+    MIN_CASES_FIELD_NUMBER: _builtins.int
+    PROFILE_FIELD_NUMBER: _builtins.int
+    MIN_SITES_FIELD_NUMBER: _builtins.int
+    identity: _builtins.bytes
     """The public key that signs this site's key adverts, as DER."""
-    min_cases: builtins.int
-    min_sites: builtins.int
+    min_cases: _builtins.int
+    min_sites: _builtins.int
     """The fewest sites that this site's part may be summed over."""
-    @property
-    def activities(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+    @_builtins.property
+    def activities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names only, most common first."""
 
-    @property
-    def profile(self) -> global___LogProfile:
+    @_builtins.property
+    def profile(self) -> Global___LogProfile:
         """Absent under differential privacy."""
 
     def __init__(
         self,
         *,
-        activities: collections.abc.Iterable[builtins.str] | None = ...,
-        identity: builtins.bytes = ...,
-        min_cases: builtins.int = ...,
-        profile: global___LogProfile | None = ...,
-        min_sites: builtins.int = ...,
+        activities: _abc.Iterable[_builtins.str] | None = ...,
+        identity: _builtins.bytes = ...,
+        min_cases: _builtins.int = ...,
+        profile: Global___LogProfile | None = ...,
+        min_sites: _builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["profile", b"profile"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["activities", b"activities", "identity", b"identity", "min_cases", b"min_cases", "min_sites", b"min_sites", "profile", b"profile"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["activities", b"activities", "identity", b"identity", "min_cases", b"min_cases", "min_sites", b"min_sites", "profile", b"profile"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Introduction = Introduction
+Global___Introduction: _TypeAlias = Introduction  # noqa: Y015
 
-@typing.final
-class LogProfile(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class LogProfile(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
-    CASES_FIELD_NUMBER: builtins.int
-    TIE_PERCENT_FIELD_NUMBER: builtins.int
-    UNNAMED_PERCENT_FIELD_NUMBER: builtins.int
-    TIMED_FIELD_NUMBER: builtins.int
-    cases: builtins.int
-    tie_percent: builtins.int
-    unnamed_percent: builtins.int
-    timed: builtins.bool
+    CASES_FIELD_NUMBER: _builtins.int
+    TIE_PERCENT_FIELD_NUMBER: _builtins.int
+    UNNAMED_PERCENT_FIELD_NUMBER: _builtins.int
+    TIMED_FIELD_NUMBER: _builtins.int
+    cases: _builtins.int
+    tie_percent: _builtins.int
+    unnamed_percent: _builtins.int
+    timed: _builtins.bool
     def __init__(
         self,
         *,
-        cases: builtins.int = ...,
-        tie_percent: builtins.int = ...,
-        unnamed_percent: builtins.int = ...,
-        timed: builtins.bool = ...,
+        cases: _builtins.int = ...,
+        tie_percent: _builtins.int = ...,
+        unnamed_percent: _builtins.int = ...,
+        timed: _builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cases", b"cases", "tie_percent", b"tie_percent", "timed", b"timed", "unnamed_percent", b"unnamed_percent"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cases", b"cases", "tie_percent", b"tie_percent", "timed", b"timed", "unnamed_percent", b"unnamed_percent"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___LogProfile = LogProfile
+Global___LogProfile: _TypeAlias = LogProfile  # noqa: Y015
 
-@typing.final
-class Agreement(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class Agreement(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
-    VOCABULARY_FIELD_NUMBER: builtins.int
-    MEMBERS_FIELD_NUMBER: builtins.int
-    @property
-    def vocabulary(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
-    @property
-    def members(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Member]: ...
+    VOCABULARY_FIELD_NUMBER: _builtins.int
+    MEMBERS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def vocabulary(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def members(self) -> _containers.RepeatedCompositeFieldContainer[Global___Member]: ...
     def __init__(
         self,
         *,
-        vocabulary: collections.abc.Iterable[builtins.str] | None = ...,
-        members: collections.abc.Iterable[global___Member] | None = ...,
+        vocabulary: _abc.Iterable[_builtins.str] | None = ...,
+        members: _abc.Iterable[Global___Member] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["members", b"members", "vocabulary", b"vocabulary"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["members", b"members", "vocabulary", b"vocabulary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Agreement = Agreement
+Global___Agreement: _TypeAlias = Agreement  # noqa: Y015
 
-@typing.final
-class Member(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class Member(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: builtins.int
-    IDENTITY_FIELD_NUMBER: builtins.int
-    name: builtins.str
-    identity: builtins.bytes
+    NAME_FIELD_NUMBER: _builtins.int
+    IDENTITY_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    identity: _builtins.bytes
     def __init__(
         self,
         *,
-        name: builtins.str = ...,
-        identity: builtins.bytes = ...,
+        name: _builtins.str = ...,
+        identity: _builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["identity", b"identity", "name", b"name"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["identity", b"identity", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Member = Member
+Global___Member: _TypeAlias = Member  # noqa: Y015
 
-@typing.final
-class Sum(google.protobuf.message.Message):
+@_typing.final
+class Sum(_message.Message):
     """One phase of a sum. The question is answered in the phase `mask`, or at once in `plain`."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    ATTEMPT_FIELD_NUMBER: builtins.int
-    LAYOUT_FIELD_NUMBER: builtins.int
-    ADVERTISE_FIELD_NUMBER: builtins.int
-    SHARE_FIELD_NUMBER: builtins.int
-    MASK_FIELD_NUMBER: builtins.int
-    UNMASK_FIELD_NUMBER: builtins.int
-    PLAIN_FIELD_NUMBER: builtins.int
-    attempt: builtins.bytes
+    ATTEMPT_FIELD_NUMBER: _builtins.int
+    LAYOUT_FIELD_NUMBER: _builtins.int
+    ADVERTISE_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
+    MASK_FIELD_NUMBER: _builtins.int
+    UNMASK_FIELD_NUMBER: _builtins.int
+    PLAIN_FIELD_NUMBER: _builtins.int
+    attempt: _builtins.bytes
     """Fresh for each attempt at a step."""
-    @property
-    def layout(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Part]: ...
-    @property
-    def advertise(self) -> global___Cohort: ...
-    @property
-    def share(self) -> global___Adverts: ...
-    @property
-    def mask(self) -> global___SealedShares: ...
-    @property
-    def unmask(self) -> global___Cohort: ...
-    @property
-    def plain(self) -> global___Cohort: ...
+    @_builtins.property
+    def layout(self) -> _containers.RepeatedCompositeFieldContainer[Global___Part]: ...
+    @_builtins.property
+    def advertise(self) -> Global___Cohort: ...
+    @_builtins.property
+    def share(self) -> Global___Adverts: ...
+    @_builtins.property
+    def mask(self) -> Global___SealedShares: ...
+    @_builtins.property
+    def unmask(self) -> Global___Cohort: ...
+    @_builtins.property
+    def plain(self) -> Global___Cohort: ...
     def __init__(
         self,
         *,
-        attempt: builtins.bytes = ...,
-        layout: collections.abc.Iterable[global___Part] | None = ...,
-        advertise: global___Cohort | None = ...,
-        share: global___Adverts | None = ...,
-        mask: global___SealedShares | None = ...,
-        unmask: global___Cohort | None = ...,
-        plain: global___Cohort | None = ...,
+        attempt: _builtins.bytes = ...,
+        layout: _abc.Iterable[Global___Part] | None = ...,
+        advertise: Global___Cohort | None = ...,
+        share: Global___Adverts | None = ...,
+        mask: Global___SealedShares | None = ...,
+        unmask: Global___Cohort | None = ...,
+        plain: Global___Cohort | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["advertise", b"advertise", "mask", b"mask", "phase", b"phase", "plain", b"plain", "share", b"share", "unmask", b"unmask"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["advertise", b"advertise", "attempt", b"attempt", "layout", b"layout", "mask", b"mask", "phase", b"phase", "plain", b"plain", "share", b"share", "unmask", b"unmask"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["phase", b"phase"]) -> typing.Literal["advertise", "share", "mask", "unmask", "plain"] | None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["advertise", b"advertise", "mask", b"mask", "phase", b"phase", "plain", b"plain", "share", b"share", "unmask", b"unmask"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advertise", b"advertise", "attempt", b"attempt", "layout", b"layout", "mask", b"mask", "phase", b"phase", "plain", b"plain", "share", b"share", "unmask", b"unmask"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_phase: _TypeAlias = _typing.Literal["advertise", "share", "mask", "unmask", "plain"]  # noqa: Y015
+    _WhichOneofArgType_phase: _TypeAlias = _typing.Literal["phase", b"phase"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_phase) -> _WhichOneofReturnType_phase | None: ...
 
-global___Sum = Sum
+Global___Sum: _TypeAlias = Sum  # noqa: Y015
 
-@typing.final
-class Part(google.protobuf.message.Message):
+@_typing.final
+class Part(_message.Message):
     """A run of signed little-endian integers, summed modulo 2^bits."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    BITS_FIELD_NUMBER: builtins.int
-    LENGTH_FIELD_NUMBER: builtins.int
-    bits: builtins.int
-    length: builtins.int
+    BITS_FIELD_NUMBER: _builtins.int
+    LENGTH_FIELD_NUMBER: _builtins.int
+    bits: _builtins.int
+    length: _builtins.int
     def __init__(
         self,
         *,
-        bits: builtins.int = ...,
-        length: builtins.int = ...,
+        bits: _builtins.int = ...,
+        length: _builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bits", b"bits", "length", b"length"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bits", b"bits", "length", b"length"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Part = Part
+Global___Part: _TypeAlias = Part  # noqa: Y015
 
-@typing.final
-class Cohort(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class Cohort(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
-    SITES_FIELD_NUMBER: builtins.int
-    @property
-    def sites(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    SITES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def sites(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
-        sites: collections.abc.Iterable[builtins.str] | None = ...,
+        sites: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["sites", b"sites"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sites", b"sites"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Cohort = Cohort
+Global___Cohort: _TypeAlias = Cohort  # noqa: Y015
 
-@typing.final
-class Advert(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class Advert(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
-    SEAL_KEY_FIELD_NUMBER: builtins.int
-    MASK_KEY_FIELD_NUMBER: builtins.int
-    SIGNATURE_FIELD_NUMBER: builtins.int
-    seal_key: builtins.bytes
+    SEAL_KEY_FIELD_NUMBER: _builtins.int
+    MASK_KEY_FIELD_NUMBER: _builtins.int
+    SIGNATURE_FIELD_NUMBER: _builtins.int
+    seal_key: _builtins.bytes
     """X25519 public keys: one to seal shares, one to agree on masks."""
-    mask_key: builtins.bytes
-    signature: builtins.bytes
+    mask_key: _builtins.bytes
+    signature: _builtins.bytes
     def __init__(
         self,
         *,
-        seal_key: builtins.bytes = ...,
-        mask_key: builtins.bytes = ...,
-        signature: builtins.bytes = ...,
+        seal_key: _builtins.bytes = ...,
+        mask_key: _builtins.bytes = ...,
+        signature: _builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["mask_key", b"mask_key", "seal_key", b"seal_key", "signature", b"signature"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["mask_key", b"mask_key", "seal_key", b"seal_key", "signature", b"signature"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Advert = Advert
+Global___Advert: _TypeAlias = Advert  # noqa: Y015
 
-@typing.final
-class Adverts(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class Adverts(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
-    @typing.final
-    class OfEntry(google.protobuf.message.Message):
-        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    @_typing.final
+    class OfEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: builtins.int
-        VALUE_FIELD_NUMBER: builtins.int
-        key: builtins.str
-        @property
-        def value(self) -> global___Advert: ...
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Advert: ...
         def __init__(
             self,
             *,
-            key: builtins.str = ...,
-            value: global___Advert | None = ...,
+            key: _builtins.str = ...,
+            value: Global___Advert | None = ...,
         ) -> None: ...
-        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
-        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-    OF_FIELD_NUMBER: builtins.int
-    @property
-    def of(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, global___Advert]: ...
+    OF_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def of(self) -> _containers.MessageMap[_builtins.str, Global___Advert]: ...
     def __init__(
         self,
         *,
-        of: collections.abc.Mapping[builtins.str, global___Advert] | None = ...,
+        of: _abc.Mapping[_builtins.str, Global___Advert] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["of", b"of"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["of", b"of"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Adverts = Adverts
+Global___Adverts: _TypeAlias = Adverts  # noqa: Y015
 
-@typing.final
-class SealedShares(google.protobuf.message.Message):
+@_typing.final
+class SealedShares(_message.Message):
     """By recipient when a site sends them, by sender when it receives them."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    @typing.final
-    class OfEntry(google.protobuf.message.Message):
-        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    @_typing.final
+    class OfEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: builtins.int
-        VALUE_FIELD_NUMBER: builtins.int
-        key: builtins.str
-        value: builtins.bytes
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.bytes
         def __init__(
             self,
             *,
-            key: builtins.str = ...,
-            value: builtins.bytes = ...,
+            key: _builtins.str = ...,
+            value: _builtins.bytes = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-    OF_FIELD_NUMBER: builtins.int
-    @property
-    def of(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.bytes]: ...
+    OF_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def of(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]: ...
     def __init__(
         self,
         *,
-        of: collections.abc.Mapping[builtins.str, builtins.bytes] | None = ...,
+        of: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["of", b"of"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["of", b"of"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___SealedShares = SealedShares
+Global___SealedShares: _TypeAlias = SealedShares  # noqa: Y015
 
-@typing.final
-class Vector(google.protobuf.message.Message):
+@_typing.final
+class Vector(_message.Message):
     """The parts of a sum's layout, end to end."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    DATA_FIELD_NUMBER: builtins.int
-    data: builtins.bytes
+    DATA_FIELD_NUMBER: _builtins.int
+    data: _builtins.bytes
     def __init__(
         self,
         *,
-        data: builtins.bytes = ...,
+        data: _builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["data", b"data"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Vector = Vector
+Global___Vector: _TypeAlias = Vector  # noqa: Y015
 
-@typing.final
-class OpenShares(google.protobuf.message.Message):
+@_typing.final
+class OpenShares(_message.Message):
     """For each survivor a share of its own mask's seed, and for each site that dropped out a share
     of its mask key. Never both.
     """
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    @typing.final
-    class OfEntry(google.protobuf.message.Message):
-        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    @_typing.final
+    class OfEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: builtins.int
-        VALUE_FIELD_NUMBER: builtins.int
-        key: builtins.str
-        value: builtins.bytes
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.bytes
         def __init__(
             self,
             *,
-            key: builtins.str = ...,
-            value: builtins.bytes = ...,
+            key: _builtins.str = ...,
+            value: _builtins.bytes = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-    OF_FIELD_NUMBER: builtins.int
-    @property
-    def of(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.bytes]: ...
+    OF_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def of(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]: ...
     def __init__(
         self,
         *,
-        of: collections.abc.Mapping[builtins.str, builtins.bytes] | None = ...,
+        of: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["of", b"of"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["of", b"of"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___OpenShares = OpenShares
+Global___OpenShares: _TypeAlias = OpenShares  # noqa: Y015
 
-@typing.final
-class Collected(google.protobuf.message.Message):
+@_typing.final
+class Collected(_message.Message):
     """What the coordinator journals of a step, to go on after a restart. It is never sent."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    @typing.final
-    class AnswersEntry(google.protobuf.message.Message):
-        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    @_typing.final
+    class AnswersEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: builtins.int
-        VALUE_FIELD_NUMBER: builtins.int
-        key: builtins.str
-        @property
-        def value(self) -> google.protobuf.any_pb2.Any: ...
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _any_pb2.Any: ...
         def __init__(
             self,
             *,
-            key: builtins.str = ...,
-            value: google.protobuf.any_pb2.Any | None = ...,
+            key: _builtins.str = ...,
+            value: _any_pb2.Any | None = ...,
         ) -> None: ...
-        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
-        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-    ANSWERS_FIELD_NUMBER: builtins.int
-    TOTAL_FIELD_NUMBER: builtins.int
-    SURVIVORS_FIELD_NUMBER: builtins.int
-    ATTEMPT_FIELD_NUMBER: builtins.int
-    ADVERTS_FIELD_NUMBER: builtins.int
-    DEALERS_FIELD_NUMBER: builtins.int
-    total: builtins.bytes
-    attempt: builtins.bytes
+    ANSWERS_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    SURVIVORS_FIELD_NUMBER: _builtins.int
+    ATTEMPT_FIELD_NUMBER: _builtins.int
+    ADVERTS_FIELD_NUMBER: _builtins.int
+    DEALERS_FIELD_NUMBER: _builtins.int
+    total: _builtins.bytes
+    attempt: _builtins.bytes
     """Only while the total is still masked."""
-    @property
-    def answers(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, google.protobuf.any_pb2.Any]: ...
-    @property
-    def survivors(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
-    @property
-    def adverts(self) -> global___Adverts: ...
-    @property
-    def dealers(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    @_builtins.property
+    def answers(self) -> _containers.MessageMap[_builtins.str, _any_pb2.Any]: ...
+    @_builtins.property
+    def survivors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def adverts(self) -> Global___Adverts: ...
+    @_builtins.property
+    def dealers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
-        answers: collections.abc.Mapping[builtins.str, google.protobuf.any_pb2.Any] | None = ...,
-        total: builtins.bytes = ...,
-        survivors: collections.abc.Iterable[builtins.str] | None = ...,
-        attempt: builtins.bytes = ...,
-        adverts: global___Adverts | None = ...,
-        dealers: collections.abc.Iterable[builtins.str] | None = ...,
+        answers: _abc.Mapping[_builtins.str, _any_pb2.Any] | None = ...,
+        total: _builtins.bytes = ...,
+        survivors: _abc.Iterable[_builtins.str] | None = ...,
+        attempt: _builtins.bytes = ...,
+        adverts: Global___Adverts | None = ...,
+        dealers: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["adverts", b"adverts"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["adverts", b"adverts", "answers", b"answers", "attempt", b"attempt", "dealers", b"dealers", "survivors", b"survivors", "total", b"total"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["adverts", b"adverts"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adverts", b"adverts", "answers", b"answers", "attempt", b"attempt", "dealers", b"dealers", "survivors", b"survivors", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Collected = Collected
+Global___Collected: _TypeAlias = Collected  # noqa: Y015

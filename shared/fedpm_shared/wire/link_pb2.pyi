@@ -3,116 +3,142 @@
 isort:skip_file
 What a site and the coordinator say to each other beside Flower's Fleet protocol."""
 
-import builtins
-import collections.abc
-import google.protobuf.descriptor
-import google.protobuf.internal.containers
-import google.protobuf.message
-import typing
+from collections import abc as _abc
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+import builtins as _builtins
+import sys
+import typing as _typing
 
-DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
+else:
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
-@typing.final
-class Greeting(google.protobuf.message.Message):
+DESCRIPTOR: _descriptor.FileDescriptor
+
+@_typing.final
+class Greeting(_message.Message):
     """The coordinator's answer to anyone who trusts its certificate."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    VERSION_FIELD_NUMBER: builtins.int
-    PROTOCOL_FIELD_NUMBER: builtins.int
-    TIME_FIELD_NUMBER: builtins.int
-    version: builtins.str
-    protocol: builtins.int
-    time: builtins.float
+    VERSION_FIELD_NUMBER: _builtins.int
+    PROTOCOL_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    protocol: _builtins.int
+    time: _builtins.float
     """Its clock, in seconds since 1970."""
     def __init__(
         self,
         *,
-        version: builtins.str = ...,
-        protocol: builtins.int = ...,
-        time: builtins.float = ...,
+        version: _builtins.str = ...,
+        protocol: _builtins.int = ...,
+        time: _builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["protocol", b"protocol", "time", b"time", "version", b"version"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["protocol", b"protocol", "time", b"time", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Greeting = Greeting
+Global___Greeting: _TypeAlias = Greeting  # noqa: Y015
 
-@typing.final
-class Enrolment(google.protobuf.message.Message):
+@_typing.final
+class Enrolment(_message.Message):
     """Enrols the key that signs this request."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    SECRET_FIELD_NUMBER: builtins.int
-    secret: builtins.str
+    SECRET_FIELD_NUMBER: _builtins.int
+    secret: _builtins.str
     def __init__(
         self,
         *,
-        secret: builtins.str = ...,
+        secret: _builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["secret", b"secret"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["secret", b"secret"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Enrolment = Enrolment
+Global___Enrolment: _TypeAlias = Enrolment  # noqa: Y015
 
-@typing.final
-class EndingQuery(google.protobuf.message.Message):
+@_typing.final
+class EndingQuery(_message.Message):
     """Asks for the oldest ending that the site has not received."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    RECEIVED_FIELD_NUMBER: builtins.int
-    POSTPONED_FIELD_NUMBER: builtins.int
-    received: builtins.str
+    RECEIVED_FIELD_NUMBER: _builtins.int
+    POSTPONED_FIELD_NUMBER: _builtins.int
+    received: _builtins.str
     """The job whose ending the site has just stored."""
-    @property
-    def postponed(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+    @_builtins.property
+    def postponed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Endings that it cannot store now, and will ask for again."""
 
     def __init__(
         self,
         *,
-        received: builtins.str = ...,
-        postponed: collections.abc.Iterable[builtins.str] | None = ...,
+        received: _builtins.str = ...,
+        postponed: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["postponed", b"postponed", "received", b"received"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["postponed", b"postponed", "received", b"received"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___EndingQuery = EndingQuery
+Global___EndingQuery: _TypeAlias = EndingQuery  # noqa: Y015
 
-@typing.final
-class Ending(google.protobuf.message.Message):
+@_typing.final
+class Ending(_message.Message):
     """A job is over."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    @typing.final
-    class FilesEntry(google.protobuf.message.Message):
-        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    @_typing.final
+    class FilesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: builtins.int
-        VALUE_FIELD_NUMBER: builtins.int
-        key: builtins.str
-        value: builtins.bytes
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.bytes
         def __init__(
             self,
             *,
-            key: builtins.str = ...,
-            value: builtins.bytes = ...,
+            key: _builtins.str = ...,
+            value: _builtins.bytes = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-    JOB_FIELD_NUMBER: builtins.int
-    FILES_FIELD_NUMBER: builtins.int
-    job: builtins.str
+    JOB_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    job: _builtins.str
     """Empty if there is no ending to give."""
-    @property
-    def files(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.bytes]:
+    @_builtins.property
+    def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
         """The site's copy of the result. Empty if the job has none, or the site took no part."""
 
     def __init__(
         self,
         *,
-        job: builtins.str = ...,
-        files: collections.abc.Mapping[builtins.str, builtins.bytes] | None = ...,
+        job: _builtins.str = ...,
+        files: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["files", b"files", "job", b"job"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "job", b"job"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Ending = Ending
+Global___Ending: _TypeAlias = Ending  # noqa: Y015

@@ -5,83 +5,96 @@ The operator's API at the coordinator. It speaks TLS only, and each call needs t
 `authorization: Bearer <the content of operator.token>`.
 """
 
-import builtins
-import collections.abc
-import google.protobuf.descriptor
-import google.protobuf.internal.containers
-import google.protobuf.internal.enum_type_wrapper
-import google.protobuf.message
+from collections import abc as _abc
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+import builtins as _builtins
 import sys
-import typing
+import typing as _typing
 
-if sys.version_info >= (3, 10):
-    import typing as typing_extensions
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
 else:
-    import typing_extensions
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
-DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+DESCRIPTOR: _descriptor.FileDescriptor
 
-@typing.final
-class Submission(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class Submission(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
-    SETTINGS_FIELD_NUMBER: builtins.int
-    MEMBERSHIP_FIELD_NUMBER: builtins.int
-    OUT_FIELD_NUMBER: builtins.int
-    settings: builtins.str
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    MEMBERSHIP_FIELD_NUMBER: _builtins.int
+    OUT_FIELD_NUMBER: _builtins.int
+    settings: _builtins.str
     """JSON: "kind" ("discover" or "train") and any of that job's settings. Without "seed", a
     fresh one is drawn.
     """
-    membership: builtins.str
+    membership: _builtins.str
     """JSON: any of "sites", "min_sites", "wait", "deadline" and "approval_wait"."""
-    out: builtins.str
+    out: _builtins.str
     """Where the submitter wants the result. The coordinator only remembers it."""
     def __init__(
         self,
         *,
-        settings: builtins.str = ...,
-        membership: builtins.str = ...,
-        out: builtins.str = ...,
+        settings: _builtins.str = ...,
+        membership: _builtins.str = ...,
+        out: _builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["membership", b"membership", "out", b"out", "settings", b"settings"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["membership", b"membership", "out", b"out", "settings", b"settings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Submission = Submission
+Global___Submission: _TypeAlias = Submission  # noqa: Y015
 
-@typing.final
-class JobName(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class JobName(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
-    ID_FIELD_NUMBER: builtins.int
-    id: builtins.str
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
     def __init__(
         self,
         *,
-        id: builtins.str = ...,
+        id: _builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___JobName = JobName
+Global___JobName: _TypeAlias = JobName  # noqa: Y015
 
-@typing.final
-class Everything(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class Everything(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
     def __init__(
         self,
     ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Everything = Everything
+Global___Everything: _TypeAlias = Everything  # noqa: Y015
 
-@typing.final
-class JobStatus(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class JobStatus(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
     class _State:
-        ValueType = typing.NewType("ValueType", builtins.int)
-        V: typing_extensions.TypeAlias = ValueType
+        ValueType = _typing.NewType("ValueType", _builtins.int)
+        V: _TypeAlias = ValueType  # noqa: Y015
 
-    class _StateEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[JobStatus._State.ValueType], builtins.type):
-        DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    class _StateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[JobStatus._State.ValueType], _builtins.type):
+        DESCRIPTOR: _descriptor.EnumDescriptor
         QUEUED: JobStatus._State.ValueType  # 0
         RUNNING: JobStatus._State.ValueType  # 1
         FINISHED: JobStatus._State.ValueType  # 2
@@ -95,121 +108,140 @@ class JobStatus(google.protobuf.message.Message):
     FAILED: JobStatus.State.ValueType  # 3
     CANCELLED: JobStatus.State.ValueType  # 4
 
-    ID_FIELD_NUMBER: builtins.int
-    KIND_FIELD_NUMBER: builtins.int
-    STATE_FIELD_NUMBER: builtins.int
-    SUBMITTED_FIELD_NUMBER: builtins.int
-    SITES_FIELD_NUMBER: builtins.int
-    OUT_FIELD_NUMBER: builtins.int
-    ERROR_FIELD_NUMBER: builtins.int
-    PROGRESS_FIELD_NUMBER: builtins.int
-    id: builtins.str
-    kind: builtins.str
-    state: global___JobStatus.State.ValueType
-    submitted: builtins.float
+    ID_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    SUBMITTED_FIELD_NUMBER: _builtins.int
+    SITES_FIELD_NUMBER: _builtins.int
+    OUT_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    kind: _builtins.str
+    state: Global___JobStatus.State.ValueType
+    submitted: _builtins.float
     """Seconds since 1970."""
-    out: builtins.str
-    error: builtins.str
+    out: _builtins.str
+    error: _builtins.str
     """Why it failed."""
-    @property
-    def sites(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
-    @property
-    def progress(self) -> global___JobProgress:
+    @_builtins.property
+    def sites(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def progress(self) -> Global___JobProgress:
         """Present while it runs."""
 
     def __init__(
         self,
         *,
-        id: builtins.str = ...,
-        kind: builtins.str = ...,
-        state: global___JobStatus.State.ValueType = ...,
-        submitted: builtins.float = ...,
-        sites: collections.abc.Iterable[builtins.str] | None = ...,
-        out: builtins.str = ...,
-        error: builtins.str = ...,
-        progress: global___JobProgress | None = ...,
+        id: _builtins.str = ...,
+        kind: _builtins.str = ...,
+        state: Global___JobStatus.State.ValueType = ...,
+        submitted: _builtins.float = ...,
+        sites: _abc.Iterable[_builtins.str] | None = ...,
+        out: _builtins.str = ...,
+        error: _builtins.str = ...,
+        progress: Global___JobProgress | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["progress", b"progress"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["error", b"error", "id", b"id", "kind", b"kind", "out", b"out", "progress", b"progress", "sites", b"sites", "state", b"state", "submitted", b"submitted"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "id", b"id", "kind", b"kind", "out", b"out", "progress", b"progress", "sites", b"sites", "state", b"state", "submitted", b"submitted"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___JobStatus = JobStatus
+Global___JobStatus: _TypeAlias = JobStatus  # noqa: Y015
 
-@typing.final
-class JobProgress(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class JobProgress(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
-    @typing.final
-    class SitesEntry(google.protobuf.message.Message):
-        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    @_typing.final
+    class SitesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: builtins.int
-        VALUE_FIELD_NUMBER: builtins.int
-        key: builtins.str
-        value: builtins.str
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
         def __init__(
             self,
             *,
-            key: builtins.str = ...,
-            value: builtins.str = ...,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-    STAGE_FIELD_NUMBER: builtins.int
-    ROUND_FIELD_NUMBER: builtins.int
-    ROUNDS_FIELD_NUMBER: builtins.int
-    SITES_FIELD_NUMBER: builtins.int
-    NOTE_FIELD_NUMBER: builtins.int
-    stage: builtins.str
-    round: builtins.int
-    rounds: builtins.int
-    note: builtins.str
-    @property
-    def sites(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
+    STAGE_FIELD_NUMBER: _builtins.int
+    ROUND_FIELD_NUMBER: _builtins.int
+    ROUNDS_FIELD_NUMBER: _builtins.int
+    SITES_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    stage: _builtins.str
+    round: _builtins.int
+    rounds: _builtins.int
+    note: _builtins.str
+    @_builtins.property
+    def sites(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """By site: "working", "done", "away", "missed the step", "awaiting approval" or "left"."""
 
     def __init__(
         self,
         *,
-        stage: builtins.str = ...,
-        round: builtins.int = ...,
-        rounds: builtins.int = ...,
-        sites: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
-        note: builtins.str = ...,
+        stage: _builtins.str = ...,
+        round: _builtins.int = ...,
+        rounds: _builtins.int = ...,
+        sites: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["note", b"note", "round", b"round", "rounds", b"rounds", "sites", b"sites", "stage", b"stage"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["note", b"note", "round", b"round", "rounds", b"rounds", "sites", b"sites", "stage", b"stage"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___JobProgress = JobProgress
+Global___JobProgress: _TypeAlias = JobProgress  # noqa: Y015
 
-@typing.final
-class File(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class File(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: builtins.int
-    DATA_FIELD_NUMBER: builtins.int
-    name: builtins.str
-    data: builtins.bytes
+    NAME_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    data: _builtins.bytes
     def __init__(
         self,
         *,
-        name: builtins.str = ...,
-        data: builtins.bytes = ...,
+        name: _builtins.str = ...,
+        data: _builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["data", b"data", "name", b"name"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___File = File
+Global___File: _TypeAlias = File  # noqa: Y015
 
-@typing.final
-class SiteNames(google.protobuf.message.Message):
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+@_typing.final
+class SiteNames(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
-    NAMES_FIELD_NUMBER: builtins.int
-    @property
-    def names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    NAMES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
-        names: collections.abc.Iterable[builtins.str] | None = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["names", b"names"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["names", b"names"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___SiteNames = SiteNames
+Global___SiteNames: _TypeAlias = SiteNames  # noqa: Y015

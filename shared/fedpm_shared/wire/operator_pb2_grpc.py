@@ -5,7 +5,7 @@ import warnings
 
 from fedpm_shared.wire import operator_pb2 as fedpm__shared_dot_wire_dot_operator__pb2
 
-GRPC_GENERATED_VERSION = '1.71.2'
+GRPC_GENERATED_VERSION = '1.81.2'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + f' but the generated code in fedpm_shared/wire/operator_pb2_grpc.py depends on'
+        + ' but the generated code in fedpm_shared/wire/operator_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class OperatorStub(object):
+class OperatorStub:
     """Missing associated documentation comment in .proto file."""
 
     def __init__(self, channel):
@@ -71,7 +71,7 @@ class OperatorStub(object):
                 _registered_method=True)
 
 
-class OperatorServicer(object):
+class OperatorServicer:
     """Missing associated documentation comment in .proto file."""
 
     def Submit(self, request, context):
@@ -168,7 +168,7 @@ def add_OperatorServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class Operator(object):
+class Operator:
     """Missing associated documentation comment in .proto file."""
 
     @staticmethod

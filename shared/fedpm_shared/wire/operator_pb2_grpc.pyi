@@ -5,159 +5,119 @@ The operator's API at the coordinator. It speaks TLS only, and each call needs t
 `authorization: Bearer <the content of operator.token>`.
 """
 
-import abc
-import collections.abc
-import fedpm_shared.wire.operator_pb2
-import grpc
-import grpc.aio
-import typing
+from collections import abc as _abc
+from fedpm_shared.wire import operator_pb2 as _operator_pb2
+from grpc import aio as _aio
+import abc as _abc_1
+import grpc as _grpc
+import sys
+import typing as _typing
 
-_T = typing.TypeVar("_T")
+if sys.version_info >= (3, 11):
+    from typing import Self as _Self
+else:
+    from typing_extensions import Self as _Self
 
-class _MaybeAsyncIterator(collections.abc.AsyncIterator[_T], collections.abc.Iterator[_T], metaclass=abc.ABCMeta): ...
+_T = _typing.TypeVar("_T")
 
-class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type: ignore[misc, type-arg]
+class _MaybeAsyncIterator(_abc.AsyncIterator[_T], _abc.Iterator[_T], metaclass=_abc_1.ABCMeta): ...
+
+class _ServicerContext(_grpc.ServicerContext, _aio.ServicerContext):  # type: ignore[misc, type-arg]
     ...
 
+GRPC_GENERATED_VERSION: str
+GRPC_VERSION: str
+
 class OperatorStub:
-    def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
-    Submit: grpc.UnaryUnaryMultiCallable[
-        fedpm_shared.wire.operator_pb2.Submission,
-        fedpm_shared.wire.operator_pb2.JobStatus,
-    ]
+    @_typing.overload
+    def __new__(cls, channel: _grpc.Channel) -> _Self: ...
+    @_typing.overload
+    def __new__(cls, channel: _aio.Channel) -> OperatorAsyncStub: ...
+    Submit: _grpc.UnaryUnaryMultiCallable[_operator_pb2.Submission, _operator_pb2.JobStatus]
     """Queues a job. Jobs run one at a time, in the order of their submission."""
-
-    Watch: grpc.UnaryStreamMultiCallable[
-        fedpm_shared.wire.operator_pb2.JobName,
-        fedpm_shared.wire.operator_pb2.JobStatus,
-    ]
+    Watch: _grpc.UnaryStreamMultiCallable[_operator_pb2.JobName, _operator_pb2.JobStatus]
     """The job's status now and at each change, until it ends."""
-
-    List: grpc.UnaryStreamMultiCallable[
-        fedpm_shared.wire.operator_pb2.Everything,
-        fedpm_shared.wire.operator_pb2.JobStatus,
-    ]
+    List: _grpc.UnaryStreamMultiCallable[_operator_pb2.Everything, _operator_pb2.JobStatus]
     """Every job, oldest first."""
-
-    Cancel: grpc.UnaryUnaryMultiCallable[
-        fedpm_shared.wire.operator_pb2.JobName,
-        fedpm_shared.wire.operator_pb2.JobStatus,
-    ]
-
-    Resume: grpc.UnaryUnaryMultiCallable[
-        fedpm_shared.wire.operator_pb2.JobName,
-        fedpm_shared.wire.operator_pb2.JobStatus,
-    ]
+    Cancel: _grpc.UnaryUnaryMultiCallable[_operator_pb2.JobName, _operator_pb2.JobStatus]
+    Resume: _grpc.UnaryUnaryMultiCallable[_operator_pb2.JobName, _operator_pb2.JobStatus]
     """Queues a failed job again. It goes on from its last finished step."""
-
-    Fetch: grpc.UnaryStreamMultiCallable[
-        fedpm_shared.wire.operator_pb2.JobName,
-        fedpm_shared.wire.operator_pb2.File,
-    ]
+    Fetch: _grpc.UnaryStreamMultiCallable[_operator_pb2.JobName, _operator_pb2.File]
     """result.json and the models of a finished job."""
-
-    Connected: grpc.UnaryUnaryMultiCallable[
-        fedpm_shared.wire.operator_pb2.Everything,
-        fedpm_shared.wire.operator_pb2.SiteNames,
-    ]
+    Connected: _grpc.UnaryUnaryMultiCallable[_operator_pb2.Everything, _operator_pb2.SiteNames]
     """The sites that are connected now."""
 
-class OperatorAsyncStub:
-    Submit: grpc.aio.UnaryUnaryMultiCallable[
-        fedpm_shared.wire.operator_pb2.Submission,
-        fedpm_shared.wire.operator_pb2.JobStatus,
-    ]
+@_typing.type_check_only
+class OperatorAsyncStub(OperatorStub):
+    def __init__(self, channel: _aio.Channel) -> None: ...
+    Submit: _aio.UnaryUnaryMultiCallable[_operator_pb2.Submission, _operator_pb2.JobStatus]  # type: ignore[assignment]
     """Queues a job. Jobs run one at a time, in the order of their submission."""
-
-    Watch: grpc.aio.UnaryStreamMultiCallable[
-        fedpm_shared.wire.operator_pb2.JobName,
-        fedpm_shared.wire.operator_pb2.JobStatus,
-    ]
+    Watch: _aio.UnaryStreamMultiCallable[_operator_pb2.JobName, _operator_pb2.JobStatus]  # type: ignore[assignment]
     """The job's status now and at each change, until it ends."""
-
-    List: grpc.aio.UnaryStreamMultiCallable[
-        fedpm_shared.wire.operator_pb2.Everything,
-        fedpm_shared.wire.operator_pb2.JobStatus,
-    ]
+    List: _aio.UnaryStreamMultiCallable[_operator_pb2.Everything, _operator_pb2.JobStatus]  # type: ignore[assignment]
     """Every job, oldest first."""
-
-    Cancel: grpc.aio.UnaryUnaryMultiCallable[
-        fedpm_shared.wire.operator_pb2.JobName,
-        fedpm_shared.wire.operator_pb2.JobStatus,
-    ]
-
-    Resume: grpc.aio.UnaryUnaryMultiCallable[
-        fedpm_shared.wire.operator_pb2.JobName,
-        fedpm_shared.wire.operator_pb2.JobStatus,
-    ]
+    Cancel: _aio.UnaryUnaryMultiCallable[_operator_pb2.JobName, _operator_pb2.JobStatus]  # type: ignore[assignment]
+    Resume: _aio.UnaryUnaryMultiCallable[_operator_pb2.JobName, _operator_pb2.JobStatus]  # type: ignore[assignment]
     """Queues a failed job again. It goes on from its last finished step."""
-
-    Fetch: grpc.aio.UnaryStreamMultiCallable[
-        fedpm_shared.wire.operator_pb2.JobName,
-        fedpm_shared.wire.operator_pb2.File,
-    ]
+    Fetch: _aio.UnaryStreamMultiCallable[_operator_pb2.JobName, _operator_pb2.File]  # type: ignore[assignment]
     """result.json and the models of a finished job."""
-
-    Connected: grpc.aio.UnaryUnaryMultiCallable[
-        fedpm_shared.wire.operator_pb2.Everything,
-        fedpm_shared.wire.operator_pb2.SiteNames,
-    ]
+    Connected: _aio.UnaryUnaryMultiCallable[_operator_pb2.Everything, _operator_pb2.SiteNames]  # type: ignore[assignment]
     """The sites that are connected now."""
 
-class OperatorServicer(metaclass=abc.ABCMeta):
-    @abc.abstractmethod
+class OperatorServicer(metaclass=_abc_1.ABCMeta):
+    @_abc_1.abstractmethod
     def Submit(
         self,
-        request: fedpm_shared.wire.operator_pb2.Submission,
+        request: _operator_pb2.Submission,
         context: _ServicerContext,
-    ) -> typing.Union[fedpm_shared.wire.operator_pb2.JobStatus, collections.abc.Awaitable[fedpm_shared.wire.operator_pb2.JobStatus]]:
+    ) -> _typing.Union[_operator_pb2.JobStatus, _abc.Awaitable[_operator_pb2.JobStatus]]:
         """Queues a job. Jobs run one at a time, in the order of their submission."""
 
-    @abc.abstractmethod
+    @_abc_1.abstractmethod
     def Watch(
         self,
-        request: fedpm_shared.wire.operator_pb2.JobName,
+        request: _operator_pb2.JobName,
         context: _ServicerContext,
-    ) -> typing.Union[collections.abc.Iterator[fedpm_shared.wire.operator_pb2.JobStatus], collections.abc.AsyncIterator[fedpm_shared.wire.operator_pb2.JobStatus]]:
+    ) -> _typing.Union[_abc.Iterator[_operator_pb2.JobStatus], _abc.AsyncIterator[_operator_pb2.JobStatus]]:
         """The job's status now and at each change, until it ends."""
 
-    @abc.abstractmethod
+    @_abc_1.abstractmethod
     def List(
         self,
-        request: fedpm_shared.wire.operator_pb2.Everything,
+        request: _operator_pb2.Everything,
         context: _ServicerContext,
-    ) -> typing.Union[collections.abc.Iterator[fedpm_shared.wire.operator_pb2.JobStatus], collections.abc.AsyncIterator[fedpm_shared.wire.operator_pb2.JobStatus]]:
+    ) -> _typing.Union[_abc.Iterator[_operator_pb2.JobStatus], _abc.AsyncIterator[_operator_pb2.JobStatus]]:
         """Every job, oldest first."""
 
-    @abc.abstractmethod
+    @_abc_1.abstractmethod
     def Cancel(
         self,
-        request: fedpm_shared.wire.operator_pb2.JobName,
+        request: _operator_pb2.JobName,
         context: _ServicerContext,
-    ) -> typing.Union[fedpm_shared.wire.operator_pb2.JobStatus, collections.abc.Awaitable[fedpm_shared.wire.operator_pb2.JobStatus]]: ...
+    ) -> _typing.Union[_operator_pb2.JobStatus, _abc.Awaitable[_operator_pb2.JobStatus]]: ...
 
-    @abc.abstractmethod
+    @_abc_1.abstractmethod
     def Resume(
         self,
-        request: fedpm_shared.wire.operator_pb2.JobName,
+        request: _operator_pb2.JobName,
         context: _ServicerContext,
-    ) -> typing.Union[fedpm_shared.wire.operator_pb2.JobStatus, collections.abc.Awaitable[fedpm_shared.wire.operator_pb2.JobStatus]]:
+    ) -> _typing.Union[_operator_pb2.JobStatus, _abc.Awaitable[_operator_pb2.JobStatus]]:
         """Queues a failed job again. It goes on from its last finished step."""
 
-    @abc.abstractmethod
+    @_abc_1.abstractmethod
     def Fetch(
         self,
-        request: fedpm_shared.wire.operator_pb2.JobName,
+        request: _operator_pb2.JobName,
         context: _ServicerContext,
-    ) -> typing.Union[collections.abc.Iterator[fedpm_shared.wire.operator_pb2.File], collections.abc.AsyncIterator[fedpm_shared.wire.operator_pb2.File]]:
+    ) -> _typing.Union[_abc.Iterator[_operator_pb2.File], _abc.AsyncIterator[_operator_pb2.File]]:
         """result.json and the models of a finished job."""
 
-    @abc.abstractmethod
+    @_abc_1.abstractmethod
     def Connected(
         self,
-        request: fedpm_shared.wire.operator_pb2.Everything,
+        request: _operator_pb2.Everything,
         context: _ServicerContext,
-    ) -> typing.Union[fedpm_shared.wire.operator_pb2.SiteNames, collections.abc.Awaitable[fedpm_shared.wire.operator_pb2.SiteNames]]:
+    ) -> _typing.Union[_operator_pb2.SiteNames, _abc.Awaitable[_operator_pb2.SiteNames]]:
         """The sites that are connected now."""
 
-def add_OperatorServicer_to_server(servicer: OperatorServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...
+def add_OperatorServicer_to_server(servicer: OperatorServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,7 +1,5 @@
 """Our protobuf messages as bytes, and inside one another."""
 
-from typing import TypeVar
-
 from google.protobuf.any_pb2 import Any
 from google.protobuf.message import DecodeError
 from google.protobuf.message import Message as Proto
@@ -9,10 +7,8 @@ from google.protobuf.message import Message as Proto
 PROTOCOL = 1
 MAX_MESSAGE_BYTES = 128 * 2**20
 
-ProtoT = TypeVar("ProtoT", bound=Proto)
 
-
-def decode(kind: type[ProtoT], data: bytes) -> ProtoT:
+def decode[Kind: Proto](kind: type[Kind], data: bytes) -> Kind:
     try:
         return kind.FromString(data)
     except DecodeError:
@@ -25,7 +21,7 @@ def pack(message: Proto) -> Any:
     return packed
 
 
-def unpack(kind: type[ProtoT], packed: Any) -> ProtoT:
+def unpack[Kind: Proto](kind: type[Kind], packed: Any) -> Kind:
     """Raises ValueError for anything but a `kind`."""
     if packed.TypeName() != kind.DESCRIPTOR.full_name:
         raise ValueError(f"not a {kind.DESCRIPTOR.name}")

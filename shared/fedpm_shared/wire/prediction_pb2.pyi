@@ -3,226 +3,271 @@
 isort:skip_file
 The questions and answers of a training job."""
 
-import builtins
-import collections.abc
-import google.protobuf.descriptor
-import google.protobuf.internal.containers
-import google.protobuf.message
-import typing
+from collections import abc as _abc
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+import builtins as _builtins
+import sys
+import typing as _typing
 
-DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
+else:
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
-@typing.final
-class Model(google.protobuf.message.Message):
+DESCRIPTOR: _descriptor.FileDescriptor
+
+@_typing.final
+class Model(_message.Message):
     """The shared model's weights, in the order of Architecture.shapes."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    EXACT_FIELD_NUMBER: builtins.int
-    QUANTIZED_FIELD_NUMBER: builtins.int
-    DIGEST_FIELD_NUMBER: builtins.int
-    exact: builtins.bytes
+    EXACT_FIELD_NUMBER: _builtins.int
+    QUANTIZED_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
+    exact: _builtins.bytes
     """Little-endian floats of 32 bits."""
-    digest: builtins.bytes
+    digest: _builtins.bytes
     """The SHA-256 of the Model that the site last scored, and has kept."""
-    @property
-    def quantized(self) -> global___Quantized: ...
+    @_builtins.property
+    def quantized(self) -> Global___Quantized: ...
     def __init__(
         self,
         *,
-        exact: builtins.bytes = ...,
-        quantized: global___Quantized | None = ...,
-        digest: builtins.bytes = ...,
+        exact: _builtins.bytes = ...,
+        quantized: Global___Quantized | None = ...,
+        digest: _builtins.bytes = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["digest", b"digest", "exact", b"exact", "form", b"form", "quantized", b"quantized"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["digest", b"digest", "exact", b"exact", "form", b"form", "quantized", b"quantized"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["form", b"form"]) -> typing.Literal["exact", "quantized", "digest"] | None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "exact", b"exact", "form", b"form", "quantized", b"quantized"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "exact", b"exact", "form", b"form", "quantized", b"quantized"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_form: _TypeAlias = _typing.Literal["exact", "quantized", "digest"]  # noqa: Y015
+    _WhichOneofArgType_form: _TypeAlias = _typing.Literal["form", b"form"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_form) -> _WhichOneofReturnType_form | None: ...
 
-global___Model = Model
+Global___Model: _TypeAlias = Model  # noqa: Y015
 
-@typing.final
-class Quantized(google.protobuf.message.Message):
+@_typing.final
+class Quantized(_message.Message):
     """Integers with as many bits as the job says, and a float of 32 bits for each block of them."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    LEVELS_FIELD_NUMBER: builtins.int
-    SCALES_FIELD_NUMBER: builtins.int
-    levels: builtins.bytes
-    scales: builtins.bytes
+    LEVELS_FIELD_NUMBER: _builtins.int
+    SCALES_FIELD_NUMBER: _builtins.int
+    levels: _builtins.bytes
+    scales: _builtins.bytes
     def __init__(
         self,
         *,
-        levels: builtins.bytes = ...,
-        scales: builtins.bytes = ...,
+        levels: _builtins.bytes = ...,
+        scales: _builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["levels", b"levels", "scales", b"scales"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["levels", b"levels", "scales", b"scales"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Quantized = Quantized
+Global___Quantized: _TypeAlias = Quantized  # noqa: Y015
 
-@typing.final
-class CountTargets(google.protobuf.message.Message):
+@_typing.final
+class CountTargets(_message.Message):
     """Summed: the number of training targets, then 1 if at least min_cases of the cases are finished."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
     def __init__(
         self,
     ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___CountTargets = CountTargets
+Global___CountTargets: _TypeAlias = CountTargets  # noqa: Y015
 
-@typing.final
-class Workload(google.protobuf.message.Message):
+@_typing.final
+class Workload(_message.Message):
     """The work of one round."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    EPOCHS_FIELD_NUMBER: builtins.int
-    BATCH_SIZE_FIELD_NUMBER: builtins.int
-    epochs: builtins.float
-    batch_size: builtins.int
+    EPOCHS_FIELD_NUMBER: _builtins.int
+    BATCH_SIZE_FIELD_NUMBER: _builtins.int
+    epochs: _builtins.float
+    batch_size: _builtins.int
     def __init__(
         self,
         *,
-        epochs: builtins.float = ...,
-        batch_size: builtins.int = ...,
+        epochs: _builtins.float = ...,
+        batch_size: _builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["batch_size", b"batch_size", "epochs", b"epochs"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch_size", b"batch_size", "epochs", b"epochs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Workload = Workload
+Global___Workload: _TypeAlias = Workload  # noqa: Y015
 
-@typing.final
-class TrainRound(google.protobuf.message.Message):
+@_typing.final
+class TrainRound(_message.Message):
     """Summed: this round's coordinates of the weighted update, then the weight."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    ROUND_FIELD_NUMBER: builtins.int
-    MODEL_FIELD_NUMBER: builtins.int
-    WORKLOAD_FIELD_NUMBER: builtins.int
-    SPAN_FIELD_NUMBER: builtins.int
-    TARGETS_FIELD_NUMBER: builtins.int
-    CASES_FIELD_NUMBER: builtins.int
-    round: builtins.int
-    span: builtins.float
+    ROUND_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    WORKLOAD_FIELD_NUMBER: _builtins.int
+    SPAN_FIELD_NUMBER: _builtins.int
+    TARGETS_FIELD_NUMBER: _builtins.int
+    CASES_FIELD_NUMBER: _builtins.int
+    round: _builtins.int
+    span: _builtins.float
     """An update of this size, at full weight, fills the range of the sum."""
-    targets: builtins.int
+    targets: _builtins.int
     """The training targets of all sites. A site's weight is its share of them. Under differential
     privacy, each site counts as one target.
     """
-    cases: builtins.int
+    cases: _builtins.int
     """The cases of the sites that are asked. A site's part of the range is its share of them.
     Under differential privacy it is 0, and the parts are equal.
     """
-    @property
-    def model(self) -> global___Model: ...
-    @property
-    def workload(self) -> global___Workload: ...
+    @_builtins.property
+    def model(self) -> Global___Model: ...
+    @_builtins.property
+    def workload(self) -> Global___Workload: ...
     def __init__(
         self,
         *,
-        round: builtins.int = ...,
-        model: global___Model | None = ...,
-        workload: global___Workload | None = ...,
-        span: builtins.float = ...,
-        targets: builtins.int = ...,
-        cases: builtins.int = ...,
+        round: _builtins.int = ...,
+        model: Global___Model | None = ...,
+        workload: Global___Workload | None = ...,
+        span: _builtins.float = ...,
+        targets: _builtins.int = ...,
+        cases: _builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["model", b"model", "workload", b"workload"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["cases", b"cases", "model", b"model", "round", b"round", "span", b"span", "targets", b"targets", "workload", b"workload"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "workload", b"workload"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cases", b"cases", "model", b"model", "round", b"round", "span", b"span", "targets", b"targets", "workload", b"workload"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___TrainRound = TrainRound
+Global___TrainRound: _TypeAlias = TrainRound  # noqa: Y015
 
-@typing.final
-class ScoreRound(google.protobuf.message.Message):
+@_typing.final
+class ScoreRound(_message.Message):
     """Summed: a RoundTally."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    MODEL_FIELD_NUMBER: builtins.int
-    @property
-    def model(self) -> global___Model: ...
+    MODEL_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def model(self) -> Global___Model: ...
     def __init__(
         self,
         *,
-        model: global___Model | None = ...,
+        model: Global___Model | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["model", b"model"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["model", b"model"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["model", b"model"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___ScoreRound = ScoreRound
+Global___ScoreRound: _TypeAlias = ScoreRound  # noqa: Y015
 
-@typing.final
-class AssessModel(google.protobuf.message.Message):
+@_typing.final
+class AssessModel(_message.Message):
     """Summed: a FinalTally. Only one model is ever assessed."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    MODEL_FIELD_NUMBER: builtins.int
-    WORKLOAD_FIELD_NUMBER: builtins.int
-    ROUNDS_FIELD_NUMBER: builtins.int
-    rounds: builtins.int
-    @property
-    def model(self) -> global___Model: ...
-    @property
-    def workload(self) -> global___Workload:
+    MODEL_FIELD_NUMBER: _builtins.int
+    WORKLOAD_FIELD_NUMBER: _builtins.int
+    ROUNDS_FIELD_NUMBER: _builtins.int
+    rounds: _builtins.int
+    @_builtins.property
+    def model(self) -> Global___Model: ...
+    @_builtins.property
+    def workload(self) -> Global___Workload:
         """With --compare, a site also trains alone, with this work in each of this many rounds."""
 
     def __init__(
         self,
         *,
-        model: global___Model | None = ...,
-        workload: global___Workload | None = ...,
-        rounds: builtins.int = ...,
+        model: Global___Model | None = ...,
+        workload: Global___Workload | None = ...,
+        rounds: _builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["model", b"model", "workload", b"workload"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["model", b"model", "rounds", b"rounds", "workload", b"workload"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "workload", b"workload"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "rounds", b"rounds", "workload", b"workload"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___AssessModel = AssessModel
+Global___AssessModel: _TypeAlias = AssessModel  # noqa: Y015
 
-@typing.final
-class ReportScores(google.protobuf.message.Message):
+@_typing.final
+class ReportScores(_message.Message):
     """Its answer is SiteScores."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
     def __init__(
         self,
     ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___ReportScores = ReportScores
+Global___ReportScores: _TypeAlias = ReportScores  # noqa: Y015
 
-@typing.final
-class SiteScores(google.protobuf.message.Message):
+@_typing.final
+class SiteScores(_message.Message):
     """A site's own scores, rounded: of the assessed model, its baselines and its own network."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    @typing.final
-    class OfEntry(google.protobuf.message.Message):
-        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    @_typing.final
+    class OfEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: builtins.int
-        VALUE_FIELD_NUMBER: builtins.int
-        key: builtins.str
-        value: builtins.float
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
         def __init__(
             self,
             *,
-            key: builtins.str = ...,
-            value: builtins.float = ...,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-    OF_FIELD_NUMBER: builtins.int
-    @property
-    def of(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.float]: ...
+    OF_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def of(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]: ...
     def __init__(
         self,
         *,
-        of: collections.abc.Mapping[builtins.str, builtins.float] | None = ...,
+        of: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["of", b"of"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["of", b"of"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___SiteScores = SiteScores
+Global___SiteScores: _TypeAlias = SiteScores  # noqa: Y015

@@ -1,0 +1,14 @@
+"""Log records as the command line's messages."""
+
+import logging
+from typing import override
+
+lazy from fedpm.console import say
+
+
+class Messages(logging.Handler):
+    """Shows log records on standard error, where a terminal cannot mistake them for commands."""
+
+    @override
+    def emit(self, record: logging.LogRecord) -> None:
+        say(self.format(record))

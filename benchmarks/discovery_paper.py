@@ -9,11 +9,11 @@ from benchmarks.discovery_speed import SETTINGS, gaspd_front
 from benchmarks.harness import Table, public_log, timed
 from fedpm.simulation.run import simulate
 from fedpm_client.discovery.conformance import check_conformance
-from fedpm_client.logs.preparing import prepare
+from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.logs.raw import RawLog
-from fedpm_shared.discovery.formats import from_sdfa
-from fedpm_shared.discovery.pareto import Point, pareto_front
-from fedpm_shared.discovery.relevance import Tally
+from fedpm_shared.discovery.automata.formats import from_sdfa
+from fedpm_shared.discovery.automata.relevance import RelevanceTerms
+from fedpm_shared.discovery.search.pareto import Point, pareto_front
 
 LOGS = ("sepsis", "bpi2013_incidents", "nasa_cev", "bpi2012", "bpi2019_one_per_variant")
 METHODS = ("fedgaspd", "fedcgaspd", "best")
@@ -65,7 +65,9 @@ def federated(sites: Mapping[str, RawLog], method: str) -> Run:
             for log in logs
         ]
         fitting, bits = (sum(part[column].sum() for part in parts) for column in ("fits", "bits"))
-        gaps.append(abs(Tally(sum(map(len, parts)), fitting, bits).relevance - model.relevance))
+        gaps.append(
+            abs(RelevanceTerms(sum(map(len, parts)), fitting, bits).relevance - model.relevance)
+        )
     return Run(method, len(sites), job.cpu, result.models, max(gaps))
 
 

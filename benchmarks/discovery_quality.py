@@ -12,15 +12,15 @@ import fedpm
 from benchmarks.discovery_speed import aalpy_seconds, pooled_log
 from benchmarks.harness import ROOT, Table, public_log, timed
 from fedpm_client.discovery.projection import case_traces
+from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.logs.log import EventLog
-from fedpm_client.logs.preparing import prepare
 from fedpm_client.logs.raw import RawLog
 from fedpm_shared.discovery.arrays import NONE
-from fedpm_shared.discovery.fitting import fit
-from fedpm_shared.discovery.pareto import Point, pareto_front
-from fedpm_shared.discovery.relevance import tally
-from fedpm_shared.discovery.traces import Traces
-from fedpm_shared.results.discovery import Score
+from fedpm_shared.discovery.automata.relevance import tally
+from fedpm_shared.discovery.automata.traces import Traces
+from fedpm_shared.discovery.result import Score
+from fedpm_shared.discovery.search.fitting import fit
+from fedpm_shared.discovery.search.pareto import Point, pareto_front
 
 LOGS = ("sepsis", "bpi2012", "bpi2013_incidents", "nasa_cev")
 SIZES = (100, 200, 400)

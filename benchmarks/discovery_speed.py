@@ -10,9 +10,9 @@ import fedpm
 from benchmarks.harness import Table, public_log, timed
 from fedpm_client.discovery.gaspd import gaspd
 from fedpm_client.discovery.projection import case_traces
+from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.logs.log import EventLog
-from fedpm_client.logs.preparing import prepare
-from fedpm_shared.discovery.fitting import Fitted
+from fedpm_shared.discovery.search.fitting import Fitted
 from fedpm_shared.settings.discovery import DiscoverSettings
 
 SETTINGS = DiscoverSettings(lifecycle="all")

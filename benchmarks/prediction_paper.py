@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 import fedpm
 from benchmarks.harness import ROOT, Table, public_log
 from fedpm_client.logs.raw import RawLog
-from fedpm_shared.results.training import Scores, TrainResult
+from fedpm_shared.prediction.result import Scores, TrainResult
 
 PLOTS = ROOT / "docs" / "images" / "prediction-paper.png"
 PERTURBED = 0.05

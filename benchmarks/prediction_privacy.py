@@ -2,12 +2,12 @@
 
 from benchmarks.harness import Table
 from benchmarks.prediction_runs import SUBJECTS, log_of, mean_days, percent, train
-from fedpm_client.logs.preparing import prepare
-from fedpm_client.prediction.examples import examples_of
-from fedpm_client.prediction.forecasting import forecast
-from fedpm_client.prediction.holdout import divide
-from fedpm_client.prediction.scoring import tally
-from fedpm_shared.results.training import Scores
+from fedpm_client.logs.cases.preparation import prepare
+from fedpm_client.prediction.forecast import forecast
+from fedpm_client.prediction.inputs.examples import examples_of
+from fedpm_client.prediction.inputs.holdout import divide
+from fedpm_client.prediction.scores.totals import tally
+from fedpm_shared.prediction.result import Scores
 from fedpm_shared.settings.preparation import Preparation
 
 EPSILONS = 1, 3, 8

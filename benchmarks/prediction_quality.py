@@ -5,11 +5,11 @@ from statistics import mean
 
 from benchmarks.harness import Table
 from benchmarks.prediction_runs import SEEDS, SITES, SUBJECTS, log_of, mean_days, percent, train
-from fedpm.prediction.comparing import pooled_cases
-from fedpm_client.prediction.baselines import baseline_forecast
-from fedpm_client.prediction.examples import examples_of
-from fedpm_client.prediction.scoring import tally
-from fedpm_shared.results.training import Scores, TrainResult
+from fedpm.prediction.pooled import pooled_cases
+from fedpm_client.prediction.inputs.examples import examples_of
+from fedpm_client.prediction.scores.baselines import baseline_forecast
+from fedpm_client.prediction.scores.totals import tally
+from fedpm_shared.prediction.result import Scores, TrainResult
 
 COMPRESSED = {"quantize": 8, "send_share": 0.35}
 

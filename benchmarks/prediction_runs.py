@@ -9,7 +9,7 @@ from typing import NamedTuple
 import fedpm
 from benchmarks.harness import public_log
 from fedpm_client.logs.raw import RawLog
-from fedpm_shared.results.training import Scores
+from fedpm_shared.prediction.result import Scores
 
 SEEDS = range(5)
 SITES = 3

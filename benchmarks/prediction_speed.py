@@ -8,10 +8,10 @@ from torch.nn import functional
 import fedpm
 from benchmarks.harness import Table, timed
 from benchmarks.prediction_runs import SUBJECTS, log_of
-from fedpm_client.logs.preparing import prepare
-from fedpm_client.prediction.examples import Examples, examples_of
-from fedpm_client.prediction.features import positions_of, to_scale
-from fedpm_client.prediction.training import Trainer
+from fedpm_client.logs.cases.preparation import prepare
+from fedpm_client.prediction.inputs.examples import Examples, examples_of
+from fedpm_client.prediction.inputs.features import positions_of, to_scale
+from fedpm_client.prediction.learning.trainer import Trainer
 from fedpm_shared.prediction.architecture import FEATURES, Architecture
 from fedpm_shared.prediction.effort import batch_size_for
 from fedpm_shared.settings.training import TrainSettings

@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.harness import Table, public_log
 from fedpm import read_log
-from fedpm_client.logs.completion import finished_cases
+from fedpm_client.logs.cases.completion import finished_cases
 
 LOGS = {
     "Helpdesk": "helpdesk",

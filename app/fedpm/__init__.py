@@ -11,11 +11,11 @@ trained.predict("running.csv")
 
 from fedpm_shared import __version__
 from fedpm_shared.errors import FedpmError, InputError, JobError
+lazy from fedpm.discovery.process_model import ProcessModel
 lazy from fedpm.inspection.summary import inspect
 lazy from fedpm.jobs import discover, train
 lazy from fedpm.logs import read_log
 lazy from fedpm.prediction.predictor import Predictor
-lazy from fedpm.process_model import ProcessModel
 lazy from fedpm.results import Discovery, Training, load
 
 __all__ = [

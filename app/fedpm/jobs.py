@@ -9,17 +9,17 @@ from fedpm.progress import watching
 from fedpm.results import Discovery, Training, save_outcome
 from fedpm.simulation.filters import check_cases_are_left, warn_of_stray_names
 from fedpm.simulation.sites import read_sites
+from fedpm_shared.discovery.result import DiscoverResult
 from fedpm_shared.errors import TooLittleDataError
+from fedpm_shared.prediction.result import TrainResult
 from fedpm_shared.progress import Progress, unwatched
-from fedpm_shared.results.discovery import DiscoverResult
 from fedpm_shared.results.folder import check_writable
 from fedpm_shared.results.outcome import AnyResult, Outcome
-from fedpm_shared.results.training import TrainResult
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.training import TrainSettings
-lazy from fedpm.prediction.comparing import with_pooled
+lazy from fedpm.prediction.pooled import with_pooled
 lazy from fedpm.simulation.run import simulate
 
 

@@ -7,7 +7,8 @@ from typing import cast
 
 lazy import polars as pl
 
-from fedpm_shared.results.discovery import DiscoverResult
+from fedpm_shared.discovery.result import DiscoverResult
+from fedpm_shared.prediction.result import MODEL_FILE, TrainResult
 from fedpm_shared.results.folder import read_folder, write_folder
 from fedpm_shared.results.outcome import (
     RESULT_FILE,
@@ -15,9 +16,8 @@ from fedpm_shared.results.outcome import (
     Outcome,
     outcome_from_files,
 )
-from fedpm_shared.results.training import MODEL_FILE, TrainResult
+lazy from fedpm.discovery.process_model import ProcessModel
 lazy from fedpm.prediction.predictor import Predictor
-lazy from fedpm.process_model import ProcessModel
 lazy from fedpm.report import notebook_html, render
 
 

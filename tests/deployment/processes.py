@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from fedpm_client.deployment.enrolment import enrol
 from fedpm_client.deployment.folder import SiteFolder
-from fedpm_client.deployment.joining import join
 from fedpm_server.deployment.folder import ServerFolder
 from fedpm_server.deployment.settings import ServerSettings
 from fedpm_server.deployment.setup import initialize, invite_site
@@ -120,7 +120,7 @@ class Deployment(Processes):
         self.operator.jobs()
         for name, log in logs.items():
             self.logs[name] = log
-            join(self.site(name), new_invite(self.folder, name), log, ReadOptions())
+            enrol(self.site(name), new_invite(self.folder, name), log, ReadOptions())
             self.start(name)
         self.await_sites(*logs)
 

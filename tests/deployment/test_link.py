@@ -21,7 +21,7 @@ from fedpm_client.link.failures import CertificateError, LinkError, ShutOutError
 from fedpm_client.link.loop import SiteLoop
 from fedpm_server.deployment.authority import Authority
 from fedpm_server.link import app as link_app
-from fedpm_server.link.gate import PULL, PUSH, ROUTES
+from fedpm_server.link.admission import PULL, PUSH, ROUTES
 from fedpm_server.link.grid import JobCancelledError
 from fedpm_shared.deployment.routes import ENDING, ENROL, GREET, MAX_BODY_BYTES
 from fedpm_shared.flower import ClientApp, Message, MessageType

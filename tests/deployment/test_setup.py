@@ -8,8 +8,8 @@ import pytest
 from cryptography import x509
 
 from fedpm_client.deployment.checks import check_site
+from fedpm_client.deployment.enrolment import enrol
 from fedpm_client.deployment.folder import SiteFolder
-from fedpm_client.deployment.joining import join
 from fedpm_client.link.connection import Connection
 from fedpm_client.link.failures import LinkError
 from fedpm_server.deployment.authority import Authority
@@ -34,7 +34,7 @@ def site(tmp_path):
 
 @pytest.fixture
 def joined(coordinator, site, log):
-    join(site, new_invite(coordinator.folder, "a"), log, PLAIN)
+    enrol(site, new_invite(coordinator.folder, "a"), log, PLAIN)
     return site
 
 
@@ -99,7 +99,7 @@ def test_an_invite_survives_an_editor(coordinator, site, log, tmp_path):
     invite, path = new_invite(coordinator.folder, "Zürich"), tmp_path / "Zürich.invite"
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     assert Invite.read(path) == invite
-    join(site, invite, log, ReadOptions(timezone="Europe/Zurich"))
+    enrol(site, invite, log, ReadOptions(timezone="Europe/Zurich"))
     assert site.settings().reading.timezone == "Europe/Zurich"
     assert coordinator.registry.sites()["Zürich"].state == "enrolled"
     with pytest.raises(InputError, match="fedpm server invite"):
@@ -110,7 +110,7 @@ def test_used_expired_replaced_and_withdrawn_invites_are_refused(coordinator, si
     folder = coordinator.folder
     used, replaced, withdrawn = (new_invite(folder, name) for name in "abc")
     expired = new_invite(folder, "d", timedelta(seconds=-1))
-    join(SiteFolder(tmp_path / "first"), used, log, PLAIN)
+    enrol(SiteFolder(tmp_path / "first"), used, log, PLAIN)
     new_invite(folder, "b")
     coordinator.registry.revoke("c")
     for invite, why in [
@@ -120,17 +120,17 @@ def test_used_expired_replaced_and_withdrawn_invites_are_refused(coordinator, si
         (withdrawn, "withdrawn"),
     ]:
         with pytest.raises(InputError, match=why):
-            join(site, invite, log, PLAIN)
+            enrol(site, invite, log, PLAIN)
     assert not site.settings_file.exists()
 
 
 def test_a_mistake_or_a_lost_answer_does_not_cost_the_invite(coordinator, site, log, monkeypatch):
     invite = new_invite(coordinator.folder, "a")
     with pytest.raises(InputError, match="nowhere"):
-        join(site, invite, log, ReadOptions(case="nowhere"))
+        enrol(site, invite, log, ReadOptions(case="nowhere"))
     with pytest.raises(InputError, match="does not come from the CA"):
         wrong = invite.model_copy(update={"authority": Authority.create().pem.decode()})
-        join(site, wrong, log, PLAIN)
+        enrol(site, wrong, log, PLAIN)
 
     def enrol_and_lose_the_answer(connection, secret, enrol=Connection.enrol):
         enrol(connection, secret)
@@ -138,8 +138,8 @@ def test_a_mistake_or_a_lost_answer_does_not_cost_the_invite(coordinator, site, 
 
     with monkeypatch.context() as patch, pytest.raises(LinkError):
         patch.setattr(Connection, "enrol", enrol_and_lose_the_answer)
-        join(site, invite, log, PLAIN)
-    join(site, invite, log, PLAIN)
+        enrol(site, invite, log, PLAIN)
+    enrol(site, invite, log, PLAIN)
     assert failures(site) == {}
 
 
@@ -155,8 +155,8 @@ def test_a_revoked_site_returns_with_a_new_key_and_its_old_policy(coordinator, j
     with pytest.raises(InputError, match="enrolled before"):
         coordinator.connect(old_key).enrol(invite.secret)
     with pytest.raises(InputError, match="--replace"):
-        join(joined, invite, log, PLAIN)
-    join(joined, invite, log, PLAIN, replace=True)
+        enrol(joined, invite, log, PLAIN)
+    enrol(joined, invite, log, PLAIN, replace=True)
     assert failures(joined) == {}
     assert joined.policy().min_cases == 9
 
@@ -190,7 +190,7 @@ def test_the_operators_own_certificate_is_checked_served_and_reloaded(serve, sit
     own.write_bytes(authority.issue("127.0.0.1"))
     initialize(folder, settings, ca)
     coordinator = serve(folder)
-    join(site, new_invite(folder, "a"), log, PLAIN)
+    enrol(site, new_invite(folder, "a"), log, PLAIN)
 
     own.write_bytes(renewed := authority.issue("127.0.0.1"))
     assert presented(coordinator.address) == x509.load_pem_x509_certificate(renewed)

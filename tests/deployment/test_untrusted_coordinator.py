@@ -11,11 +11,11 @@ from flwr.supercore.fab import Fab
 
 from fedpm.jobs import run_simulation
 from fedpm.results import save_outcome
+from fedpm_client.deployment.enrolment import enrol
 from fedpm_client.deployment.folder import SiteFolder
-from fedpm_client.deployment.joining import join
 from fedpm_client.deployment.serving import Endings, run_site
 from fedpm_client.link.failures import ShutOutError
-from fedpm_server.link import gate
+from fedpm_server.link import admission
 from fedpm_shared.flower import Message, MessageType
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.reading import ReadOptions
@@ -31,7 +31,7 @@ SETTINGS = DiscoverSettings(population=4, generations=1, max_size=40)
 @pytest.fixture
 def folder(coordinator, log, tmp_path):
     folder = SiteFolder(tmp_path / "site")
-    join(folder, new_invite(coordinator.folder, "log"), log, ReadOptions())
+    enrol(folder, new_invite(coordinator.folder, "log"), log, ReadOptions())
     return folder
 
 
@@ -53,14 +53,14 @@ def test_an_app_bundle_is_never_fetched_or_run(coordinator, folder, tmp_path, mo
     stored = links.store_fab(Fab(hashlib.sha256(content).hexdigest(), content, {}))
     links.run_ids[links.run_id].run.fab_hash = stored
     fetching = {"/v1/fleet/get-run", "/v1/fleet/get-fab"}
-    monkeypatch.setattr(gate, "ROUTES", gate.ROUTES | dict.fromkeys(fetching, 2**16))
+    monkeypatch.setattr(admission, "ROUTES", admission.ROUTES | dict.fromkeys(fetching, 2**16))
     paths = set()
 
-    def admit_and_note(self, request, admit=gate.Gate._admit):
+    def admit_and_note(self, request, admit=admission.Admission._admit):
         paths.add(request.scope["path"])
         admit(self, request)
 
-    monkeypatch.setattr(gate.Gate, "_admit", admit_and_note)
+    monkeypatch.setattr(admission.Gate, "_admit", admit_and_note)
     with ThreadPoolExecutor() as pool:
         site = pool.submit(run_site, folder, save_outcome)
         try:
@@ -74,7 +74,7 @@ def test_an_app_bundle_is_never_fetched_or_run(coordinator, folder, tmp_path, mo
             links.drop_revoked()
         assert isinstance(site.exception(), ShutOutError)
     assert [Reply.FromString(unwrap(reply)).refusal for reply in replies] == ["protocol", ""]
-    assert gate.PUSH in paths and not paths & fetching
+    assert admission.PUSH in paths and not paths & fetching
     assert not marker.exists()
 
 

@@ -5,8 +5,8 @@ import polars as pl
 from hypothesis import strategies as st
 
 from fedpm_client.logs.log import EventLog
-from fedpm_shared.discovery.dffa import build_dffa
-from fedpm_shared.discovery.traces import Traces
+from fedpm_shared.discovery.automata.dffa import build_dffa
+from fedpm_shared.discovery.automata.traces import Traces
 
 LETTERS = tuple("abcd")
 

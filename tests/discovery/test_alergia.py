@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from fedpm_client.discovery.alergia import Alergia
 from fedpm_client.discovery.gaspd import gaspd
-from fedpm_shared.discovery.fitting import fit, table_of
-from fedpm_shared.discovery.pareto import pareto_front, select_dffa
-from fedpm_shared.discovery.relevance import tally
-from fedpm_shared.results.discovery import Score
+from fedpm_shared.discovery.automata.relevance import tally
+from fedpm_shared.discovery.result import Score
+from fedpm_shared.discovery.search.fitting import fit, table_of
+from fedpm_shared.discovery.search.pareto import pareto_front, select_dffa
 from fedpm_shared.settings.discovery import DiscoverSettings
 from tests.discovery.examples import LETTERS, automata, small_logs, spelled, traces_of
 

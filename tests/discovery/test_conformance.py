@@ -7,8 +7,8 @@ import pytest
 from hypothesis import assume, given
 
 from fedpm_client.discovery.conformance import check_conformance
-from fedpm_shared.discovery.formats import as_written, to_sdfa
-from fedpm_shared.discovery.relevance import replay, tally
+from fedpm_shared.discovery.automata.formats import as_written, to_sdfa
+from fedpm_shared.discovery.automata.relevance import replay, tally
 from tests.discovery.examples import automata, automaton, log_of, small_logs, spelled, traces_of
 
 MODEL = automaton(6, [0, 0, 6], (0, "a", 1, 6), (1, "b", 2, 6), (2, "b", 2, 2))

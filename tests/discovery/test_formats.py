@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from fedpm_shared.discovery.formats import (
+from fedpm_shared.discovery.automata.formats import (
     dffa_from_bytes,
     dffa_to_bytes,
     dffa_to_message,
     from_sdfa,
     to_sdfa,
 )
-from fedpm_shared.discovery.relevance import replay
-from fedpm_shared.discovery.views import directly_follows, likeliest_traces
+from fedpm_shared.discovery.automata.relevance import replay
+from fedpm_shared.discovery.automata.views import directly_follows, likeliest_traces
 from fedpm_shared.errors import InputError
 from tests.discovery.examples import LETTERS, automata, automaton, spelled, traces_of
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fedpm_server.discovery.merge import merge, merge_all, unfold
-from fedpm_shared.discovery.formats import dffa_from_bytes, dffa_to_bytes
+from fedpm_shared.discovery.automata.formats import dffa_from_bytes, dffa_to_bytes
 from tests.discovery.examples import automata, automaton, spelled
 
 

@@ -9,8 +9,8 @@ import pytest
 import fedpm
 from fedpm.simulation.run import simulate
 from fedpm_client.discovery.conformance import check_conformance
-from fedpm_client.logs.preparing import prepare
-from fedpm_shared.discovery.formats import dffa_from_message, dffa_to_message, from_sdfa
+from fedpm_client.logs.cases.preparation import prepare
+from fedpm_shared.discovery.automata.formats import dffa_from_message, dffa_to_message, from_sdfa
 from fedpm_shared.errors import TooLittleDataError
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.wire.discovery_pb2 import Fit, Release, ScoreModels, ScoreSelected

@@ -10,14 +10,20 @@ import fedpm
 from fedpm.demo.generator import generate_sites
 from fedpm_server.discovery.mixture import Mixture
 from fedpm_shared.discovery.arrays import NONE
-from fedpm_shared.discovery.fitting import fit
-from fedpm_shared.discovery.formats import dffa_from_bytes, dffa_to_bytes
-from fedpm_shared.discovery.moves import sweep
-from fedpm_shared.discovery.pruning import Pruning
-from fedpm_shared.discovery.refining import _N_LOG_N, Search, falling_prices, grow, trace_front
-from fedpm_shared.discovery.replaying import Prices
-from fedpm_shared.discovery.traces import Traces
-from fedpm_shared.discovery.views import follow_counts
+from fedpm_shared.discovery.automata.formats import dffa_from_bytes, dffa_to_bytes
+from fedpm_shared.discovery.automata.traces import Traces
+from fedpm_shared.discovery.automata.views import follow_counts
+from fedpm_shared.discovery.search.fitting import fit
+from fedpm_shared.discovery.search.moves import sweep
+from fedpm_shared.discovery.search.pruning import Pruning
+from fedpm_shared.discovery.search.refining import (
+    _N_LOG_N,
+    Search,
+    falling_prices,
+    grow,
+    trace_front,
+)
+from fedpm_shared.discovery.search.replaying import Prices
 from tests.federation.rig import frame_of
 
 ALPHABET = tuple("abcdxy")

@@ -7,7 +7,7 @@ from xml.sax.saxutils import quoteattr
 import polars as pl
 from hypothesis import strategies as st
 
-from fedpm_client.logs.preparing import prepare
+from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.logs.reading import read_log
 from fedpm_shared.settings.preparation import Preparation
 from fedpm_shared.settings.reading import ReadOptions

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fedpm_client.logs import markup
+from fedpm_client.logs.formats import markup
 from fedpm_shared.errors import InputError
 from tests.logs.samples import (
     CLEAN_EVENTS,

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from hypothesis import strategies as st
 
-from fedpm_shared.discovery.dffa import build_dffa
-from fedpm_shared.discovery.formats import dffa_to_bytes, to_sdfa
-from fedpm_shared.results.discovery import DiscoverResult
+from fedpm_shared.discovery.automata.dffa import build_dffa
+from fedpm_shared.discovery.automata.formats import dffa_to_bytes, to_sdfa
+from fedpm_shared.discovery.result import DiscoverResult
 from fedpm_shared.results.outcome import Outcome
 
 AWKWARD = [

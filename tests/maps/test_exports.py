@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pm4py.objects.log.obj import Event, EventLog, Trace
 
-from fedpm.process_model import ProcessModel
+from fedpm.discovery.process_model import ProcessModel
 from fedpm_shared.errors import InputError
 from fedpm_shared.results.folder import write_folder
 from tests.maps.samples import AWKWARD, ORDERS, automaton, discovery, random_traces

@@ -4,12 +4,12 @@ from xml.etree.ElementTree import fromstring
 import pytest
 from pygraphviz import AGraph
 
+from fedpm.discovery.process_model import ProcessModel
 from fedpm.maps.direction import upward_arcs
 from fedpm.maps.dot import to_dot
 from fedpm.maps.layout import LayoutError, lay_out
 from fedpm.maps.pictures import to_svg
 from fedpm.maps.process_map import map_of
-from fedpm.process_model import ProcessModel
 from fedpm.wording import duration
 from tests.maps.samples import AWKWARD, ORDERS, automaton, discovery
 

@@ -6,7 +6,7 @@ import pytest
 
 import fedpm
 from fedpm.demo.generator import generate_sites
-from fedpm.process_model import ProcessModel
+from fedpm.discovery.process_model import ProcessModel
 from fedpm_shared.results.folder import write_folder
 from tests.maps.samples import ORDERS, discovery
 

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 import fedpm
-from fedpm_client.logs.preparing import prepare
-from fedpm_client.prediction.examples import examples_of
+from fedpm_client.logs.cases.preparation import prepare
+from fedpm_client.prediction.inputs.examples import examples_of
 from fedpm_shared.settings.training import TrainSettings
 from tests.federation.rig import Rig
 

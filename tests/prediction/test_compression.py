@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fedpm_client.prediction.exchange import ErrorFeedback, ModelCache
+from fedpm_client.prediction.carry_over import ErrorFeedback, ModelCache
 from fedpm_shared.masking.ring import allowance
 from fedpm_shared.prediction.compression import UpdateCode, decode_model, digest_of, encode_model
 from fedpm_shared.store import Store

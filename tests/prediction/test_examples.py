@@ -7,11 +7,11 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fedpm_client.prediction.baselines import ORDER, baseline_forecast
-from fedpm_client.prediction.examples import NO_TARGET, examples_of
-from fedpm_client.prediction.features import event_features
-from fedpm_client.prediction.holdout import Holdout
-from fedpm_client.prediction.scoring import band_totals, fewest_cases, tally
+from fedpm_client.prediction.inputs.examples import NO_TARGET, examples_of
+from fedpm_client.prediction.inputs.features import event_features
+from fedpm_client.prediction.inputs.holdout import Holdout
+from fedpm_client.prediction.scores.baselines import ORDER, baseline_forecast
+from fedpm_client.prediction.scores.totals import band_totals, fewest_cases, tally
 from tests.federation.rig import frame_of
 from tests.prediction.samples import log_of, random_examples, tickets
 

@@ -4,11 +4,11 @@ import pytest
 
 import fedpm
 from fedpm.prediction.predictor import Predictor
-from fedpm_client.prediction.examples import examples_of
-from fedpm_client.prediction.holdout import divide
-from fedpm_client.prediction.training import Trainer
+from fedpm_client.prediction.inputs.examples import examples_of
+from fedpm_client.prediction.inputs.holdout import divide
+from fedpm_client.prediction.learning.trainer import Trainer
 from fedpm_shared.errors import InputError, JobError
-from fedpm_shared.results.training import MODEL_FILE
+from fedpm_shared.prediction.result import MODEL_FILE
 from fedpm_shared.wire.federation_pb2 import Vector
 from fedpm_shared.wire.packing import pack, unpack
 from fedpm_shared.wire.prediction_pb2 import AssessModel, TrainRound

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors import safe_open
 
-from fedpm_client.prediction.features import from_scale, to_scale
-from fedpm_client.prediction.training import descend
+from fedpm_client.prediction.inputs.features import from_scale, to_scale
+from fedpm_client.prediction.learning.trainer import descend
 from fedpm_shared.errors import InputError
 from fedpm_shared.prediction.architecture import Architecture
 from fedpm_shared.prediction.differentiable import DifferentiableNetwork, recur, recur_with_torch

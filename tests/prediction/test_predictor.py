@@ -6,8 +6,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from fedpm import Predictor
-from fedpm_client.prediction.personalizing import extend
-from fedpm_client.prediction.predicting import prediction_table
+from fedpm_client.prediction.learning.fine_tuning import extend
+from fedpm_client.prediction.table import prediction_table
 from fedpm_shared.errors import InputError
 from tests.prediction.samples import USUAL, log_of, tickets, train
 

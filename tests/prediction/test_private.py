@@ -9,11 +9,11 @@ from opacus.layers import DPGRU
 from torch import nn
 
 from fedpm_client.prediction import private
-from fedpm_client.prediction.clipping import TIME_WEIGHT, clipped_gradient
-from fedpm_client.prediction.features import positions_of
-from fedpm_client.prediction.holdout import divide
-from fedpm_client.prediction.private import PrivateTraining
-from fedpm_client.prediction.training import summed_loss
+from fedpm_client.prediction.inputs.features import positions_of
+from fedpm_client.prediction.inputs.holdout import divide
+from fedpm_client.prediction.learning.clipped_gradient import TIME_WEIGHT, clipped_gradient
+from fedpm_client.prediction.learning.private import PrivateTraining
+from fedpm_client.prediction.learning.trainer import summed_loss
 from fedpm_shared.errors import InputError
 from fedpm_shared.masking.ring import from_fixed
 from fedpm_shared.prediction.accounting import NoisePlan

@@ -4,7 +4,7 @@ import pytest
 
 import fedpm
 from fedpm.demo.generator import generate_sites
-from fedpm_client.logs.preparing import prepare
+from fedpm_client.logs.cases.preparation import prepare
 from fedpm_shared.prediction.model import TrainedModel
 from fedpm_shared.settings.training import TrainSettings
 from tests.federation.rig import PHASES, Rig

@@ -1,7 +1,7 @@
 """The result of a training job, built without running one."""
 
+from fedpm_shared.prediction.result import TrainResult
 from fedpm_shared.results.outcome import Outcome
-from fedpm_shared.results.training import TrainResult
 from tests.maps.samples import record
 
 

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import parse
 import pytest
 from playwright.sync_api import expect
 
-from fedpm.process_model import ProcessModel
+from fedpm.discovery.process_model import ProcessModel
 from fedpm.report import discovery as discovery_report
 from fedpm.report import notebook_html
 from tests.maps.samples import AWKWARD, AWKWARD_SITE, ORDERS, discovery

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from fedpm.prediction.verdict import verdict_of
 from fedpm.report import discovery as discovery_report
 from fedpm.report import render
-from fedpm.report.verdict import verdict_of
 from tests.maps.samples import ORDERS, discovery
 from tests.report.samples import scores, training
 

@@ -12,8 +12,8 @@ from fedpm.console import say, show
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
 lazy from fedpm.results import save_outcome
-lazy from fedpm_client.deployment import joining
 lazy from fedpm_client.deployment.checks import check_site
+lazy from fedpm_client.deployment.enrolment import enrol
 lazy from fedpm_client.deployment.folder import SiteFolder
 lazy from fedpm_client.deployment.serving import run_site
 lazy from fedpm_client.privacy.approval import Approvals
@@ -38,7 +38,7 @@ def join(
 ) -> None:
     """Enrol with an invite, and set up the site's folder."""
     site, invitation = _open(folder), Invite.read(invite)
-    joining.join(site, invitation, log, reading, replace=replace)
+    enrol(site, invitation, log, reading, replace=replace)
     say(f"Enrolled as {invitation.site}. Review {site.policy_file}: it says what may leave.")
     say(f"Next: fedpm client start --dir {folder}")
 

@@ -7,7 +7,7 @@ import typer
 
 from fedpm.cli.options import new_app
 from fedpm.console import say
-lazy from fedpm.process_model import ProcessModel
+lazy from fedpm.discovery.process_model import ProcessModel
 
 app = new_app()
 

@@ -11,13 +11,13 @@ from fedpm_shared.errors import InputError
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.settings.training import TrainSettings
-lazy from fedpm.process_model import ProcessModel
+lazy from fedpm.discovery.process_model import ProcessModel
 lazy from fedpm_client.deployment.folder import SiteFolder
 lazy from fedpm_client.privacy.approval import Approvals
 lazy from fedpm_client.runtime.preview import Preview
 lazy from fedpm_client.runtime.preview import preview as dry_run
 lazy from fedpm_client.runtime.site import Site
-lazy from fedpm_shared.discovery.formats import dffa_from_message
+lazy from fedpm_shared.discovery.automata.formats import dffa_from_message
 lazy from fedpm_shared.wire.discovery_pb2 import Release
 lazy from fedpm_shared.wire.rules import RefusalError
 

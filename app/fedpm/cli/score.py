@@ -12,8 +12,8 @@ from fedpm.cli.options import new_app, typed, with_settings
 from fedpm.console import say, show, show_table
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.scoring import ScoreSettings
-lazy from fedpm.process_model import ProcessModel
-lazy from fedpm.scoring import worst_first
+lazy from fedpm.discovery.process_model import ProcessModel
+lazy from fedpm.discovery.scoring import worst_first
 lazy from fedpm.tables import write_csv
 lazy from fedpm_client.discovery.conformance import Conformance
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from fedpm.console import show, show_table
-from fedpm.report.rivals import scores_by_name
-from fedpm.report.verdict import verdict_of
+from fedpm.prediction.rivals import scores_by_name
+from fedpm.prediction.verdict import verdict_of
 from fedpm.wording import days
 from fedpm_client.logs.names import counted
-from fedpm_shared.results.discovery import DiscoverResult
+from fedpm_shared.discovery.result import DiscoverResult
+from fedpm_shared.prediction.result import Scores, TrainResult
 from fedpm_shared.results.outcome import AnyResult, Outcome
-from fedpm_shared.results.training import Scores, TrainResult
 
 
 def show_summary(outcome: Outcome[AnyResult], folder: Path) -> None:

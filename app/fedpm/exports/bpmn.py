@@ -9,7 +9,7 @@ from fedpm.exports.xml_text import serialize
 from fedpm.maps.dot import shortcuts
 from fedpm.maps.layout import lay_out
 from fedpm.maps.process_map import END, Node, map_of
-from fedpm_shared.discovery.dffa import Dffa
+from fedpm_shared.discovery.automata.dffa import Dffa
 
 _DEFINITIONS = {
     "xmlns": "http://www.omg.org/spec/BPMN/20100524/MODEL",

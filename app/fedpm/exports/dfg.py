@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from fedpm.wording import printable
-from fedpm_shared.discovery.dffa import Dffa
-from fedpm_shared.discovery.views import follow_counts
+from fedpm_shared.discovery.automata.dffa import Dffa
+from fedpm_shared.discovery.automata.views import follow_counts
 
 
 class DirectlyFollows(NamedTuple):

@@ -7,7 +7,7 @@ Every transition carries its probability as a weight, in the way that ProM and p
 from xml.etree.ElementTree import Element, SubElement
 
 from fedpm.exports.xml_text import serialize
-from fedpm_shared.discovery.dffa import Dffa
+from fedpm_shared.discovery.automata.dffa import Dffa
 
 _CORE_MODEL = "http://www.pnml.org/version-2009/grammar/pnmlcoremodel"
 

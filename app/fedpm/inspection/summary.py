@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from fedpm.inspection.text import to_text
+from fedpm.inspection.findings import to_text
+from fedpm_client.logs.cases.preparation import stages
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.names import counted
-from fedpm_client.logs.preparing import stages
 from fedpm_client.logs.raw import RawLog
 from fedpm_client.logs.reading import read_log
 from fedpm_shared.settings.inspection import InspectSettings

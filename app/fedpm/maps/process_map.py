@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from fedpm_shared.discovery.dffa import Dffa
+from fedpm_shared.discovery.automata.dffa import Dffa
 
 START, END = 0, 1
 

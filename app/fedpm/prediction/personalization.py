@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Literal
 
 from fedpm_shared.errors import InputError
+from fedpm_shared.prediction.result import MODEL_FILE, Scores
 from fedpm_shared.results.folder import write_folder
 from fedpm_shared.results.outcome import RESULT_FILE
 from fedpm_shared.results.record import Stored
-from fedpm_shared.results.training import MODEL_FILE, Scores
 lazy from fedpm.prediction.predictor import Predictor
-lazy from fedpm_client.prediction.personalizing import FineTuning
+lazy from fedpm_client.prediction.learning.fine_tuning import FineTuning
 
 FIGURES_FILE = "personalization.json"
 

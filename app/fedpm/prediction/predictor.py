@@ -10,18 +10,18 @@ import numpy as np
 import polars as pl
 
 from fedpm.prediction.personalization import Personalization
+from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.logs.log import EventLog
-from fedpm_client.logs.preparing import prepare
 from fedpm_client.logs.reading import read_log
-from fedpm_client.prediction.predicting import caveats, prediction_table
+from fedpm_client.prediction.table import caveats, prediction_table
 from fedpm_shared.errors import InputError
 from fedpm_shared.prediction.model import TrainedModel
+from fedpm_shared.prediction.result import MODEL_FILE, TrainResult
 from fedpm_shared.results.outcome import Outcome
-from fedpm_shared.results.training import MODEL_FILE, TrainResult
 from fedpm_shared.settings.personalizing import PersonalizeSettings
 from fedpm_shared.settings.preparation import Preparation
 from fedpm_shared.settings.reading import ReadOptions
-lazy from fedpm_client.prediction.personalizing import fine_tune
+lazy from fedpm_client.prediction.learning.fine_tuning import fine_tune
 
 
 class Predictor:

@@ -3,10 +3,10 @@
 import html
 from typing import cast
 
-from fedpm.report.discovery import discovery_files
+from fedpm.discovery.report import discovery_files
+from fedpm.prediction.report import training_page
 from fedpm.report.page import REPORT_FILE
-from fedpm.report.training import training_page
-from fedpm_shared.results.discovery import DiscoverResult
+from fedpm_shared.discovery.result import DiscoverResult
 from fedpm_shared.results.outcome import AnyResult, Outcome
 
 

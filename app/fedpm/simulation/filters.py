@@ -6,8 +6,8 @@ A site must keep these from a coordinator. The user of a simulation holds every 
 import logging
 from collections.abc import Collection
 
+from fedpm_client.logs.cases.preparation import has_activity, prepare, stages
 from fedpm_client.logs.names import listed
-from fedpm_client.logs.preparing import has_activity, prepare, stages
 from fedpm_client.logs.raw import RawLog
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.job import JobSettings

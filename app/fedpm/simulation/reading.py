@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from fedpm_client.logs.columns import USUAL_NAMES, MissingColumnError
+from fedpm_client.logs.formats.columns import USUAL_NAMES, MissingColumnError
 from fedpm_client.logs.names import quoted
 from fedpm_client.logs.raw import RawLog
 from fedpm_client.logs.reading import read_log

@@ -9,9 +9,9 @@ from fedpm_client.deployment.folder import SiteFolder
 from fedpm_client.deployment.serving import connect
 from fedpm_client.link.connection import Connection
 from fedpm_client.link.failures import CertificateError
-from fedpm_client.logs.preparing import prepare
+from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.privacy.budget import Budget
-from fedpm_client.privacy.hiding import warn_of_stray_names
+from fedpm_client.privacy.never_name import warn_of_stray_names
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.runtime.source import LogSource
 from fedpm_shared import __version__

@@ -13,7 +13,7 @@ from fedpm_client.link.connection import Connection
 from fedpm_client.link.loop import SiteLoop
 from fedpm_client.privacy.audit import AuditEntry, Recorder
 from fedpm_client.privacy.gate import clear_refusal
-from fedpm_client.privacy.hiding import warn_of_stray_names
+from fedpm_client.privacy.never_name import warn_of_stray_names
 from fedpm_client.runtime.app import client_app
 from fedpm_client.runtime.site import Site
 from fedpm_shared.deployment.files import sole_use

@@ -9,9 +9,16 @@ import polars as pl
 from fedpm_client.discovery.projection import case_traces
 from fedpm_client.logs.log import EventLog
 from fedpm_shared.discovery.arrays import Flags, Floats
-from fedpm_shared.discovery.dffa import Dffa
-from fedpm_shared.discovery.relevance import Background, Replay, add_up, replay, uniform, zero_order
-from fedpm_shared.discovery.traces import Traces
+from fedpm_shared.discovery.automata.dffa import Dffa
+from fedpm_shared.discovery.automata.relevance import (
+    Background,
+    Replay,
+    add_up,
+    replay,
+    uniform,
+    zero_order,
+)
+from fedpm_shared.discovery.automata.traces import Traces
 
 
 @dataclass(frozen=True, eq=False)

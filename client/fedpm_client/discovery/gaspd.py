@@ -8,9 +8,9 @@ import numpy as np
 
 from fedpm_client.discovery.alergia import Alergia
 from fedpm_shared.discovery.arrays import Floats
-from fedpm_shared.discovery.fitting import Fitted, fit
-from fedpm_shared.discovery.pareto import pareto_front
-from fedpm_shared.discovery.traces import Traces
+from fedpm_shared.discovery.automata.traces import Traces
+from fedpm_shared.discovery.search.fitting import Fitted, fit
+from fedpm_shared.discovery.search.pareto import pareto_front
 from fedpm_shared.settings.discovery import DiscoverSettings
 
 _MAX_TOLERANCE = 15.0

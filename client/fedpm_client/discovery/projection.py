@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fedpm_client.logs.log import UNKNOWN, EventLog
-from fedpm_shared.discovery.traces import Traces
+from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.settings.discovery import DiscoverSettings
 
 

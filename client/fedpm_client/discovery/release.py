@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fedpm_client.discovery.choosing import SiteSearch
 from fedpm_client.discovery.projection import job_traces
+from fedpm_client.discovery.site_search import SiteSearch
 from fedpm_client.discovery.waits import mean_waits
 from fedpm_client.logs.log import EventLog
-from fedpm_shared.discovery.dffa import Dffa
-from fedpm_shared.discovery.fitting import fit, table_of
-from fedpm_shared.results.discovery import Wait
+from fedpm_shared.discovery.automata.dffa import Dffa
+from fedpm_shared.discovery.result import Wait
+from fedpm_shared.discovery.search.fitting import fit, table_of
 from fedpm_shared.settings.discovery import DiscoverSettings
 
 

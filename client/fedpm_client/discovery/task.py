@@ -10,11 +10,11 @@ from fedpm_client.discovery.release import make_release
 from fedpm_client.logs.log import EventLog
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.runtime.task import SiteJob, Task, Turn
-from fedpm_shared.discovery.dffa import Dffa
-from fedpm_shared.discovery.formats import as_written, dffa_from_message, dffa_to_message
-from fedpm_shared.discovery.relevance import Tally, tally
+from fedpm_shared.discovery.automata.dffa import Dffa
+from fedpm_shared.discovery.automata.formats import as_written, dffa_from_message, dffa_to_message
+from fedpm_shared.discovery.automata.relevance import RelevanceTerms, tally
+from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.discovery.scores import MAX_MODELS, FrontScores
-from fedpm_shared.discovery.traces import Traces
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.wire.discovery_pb2 import (
     Automaton,
@@ -96,7 +96,7 @@ class DiscoveryTask(Task):
             raise RefusalError(Rule.PROTOCOL)
         return model
 
-    def _tally(self, turn: Turn, model: Dffa) -> Tally:
+    def _tally(self, turn: Turn, model: Dffa) -> RelevanceTerms:
         return tally(as_written(model), self._traces(turn))
 
     def _traces(self, turn: Turn) -> Traces:

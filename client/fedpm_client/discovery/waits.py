@@ -8,7 +8,7 @@ import polars as pl
 
 from fedpm_client.logs.log import UNKNOWN, EventLog
 from fedpm_shared.discovery.arrays import Flags
-from fedpm_shared.results.discovery import Wait
+from fedpm_shared.discovery.result import Wait
 
 _CHUNK_EVENTS = 1_000_000
 

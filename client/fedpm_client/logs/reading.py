@@ -9,17 +9,17 @@ from pathlib import Path
 
 import polars as pl
 
-from fedpm_client.logs import frames
-from fedpm_client.logs.building import LogBuilder
-from fedpm_client.logs.completion import deciding_attribute
-from fedpm_client.logs.delimited import read_delimited
-from fedpm_client.logs.files import LogFile
-from fedpm_client.logs.markup import is_xml
+from fedpm_client.logs.cases.completion import deciding_attribute
+from fedpm_client.logs.formats import frames
+from fedpm_client.logs.formats.delimited import read_delimited
+from fedpm_client.logs.formats.files import LogFile
+from fedpm_client.logs.formats.markup import is_xml
+from fedpm_client.logs.formats.traces import read_pm4py
+from fedpm_client.logs.formats.workbooks import read_workbook
+from fedpm_client.logs.formats.xes import read_xes
+from fedpm_client.logs.log_builder import LogBuilder
 from fedpm_client.logs.raw import RawLog
-from fedpm_client.logs.renaming import read_renaming
-from fedpm_client.logs.traces import read_pm4py
-from fedpm_client.logs.workbooks import read_workbook
-from fedpm_client.logs.xes import read_xes
+from fedpm_client.logs.rename_table import read_renaming
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.base import option
 from fedpm_shared.settings.reading import ReadOptions

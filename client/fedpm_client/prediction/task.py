@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from fedpm_client.logs.log import EventLog
-from fedpm_client.prediction.assessment import Assessment
-from fedpm_client.prediction.examples import Examples, examples_of
-from fedpm_client.prediction.exchange import ErrorFeedback, ModelCache
-from fedpm_client.prediction.holdout import Cases, divide
-from fedpm_client.prediction.private import PrivateTraining
-from fedpm_client.prediction.training import Trainer
+from fedpm_client.prediction.carry_over import ErrorFeedback, ModelCache
+from fedpm_client.prediction.inputs.examples import Examples, examples_of
+from fedpm_client.prediction.inputs.holdout import Cases, divide
+from fedpm_client.prediction.learning.private import PrivateTraining
+from fedpm_client.prediction.learning.trainer import Trainer
+from fedpm_client.prediction.scores.assessment import Assessment
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.runtime.task import SiteJob, Task, Turn
 from fedpm_shared.errors import InputError

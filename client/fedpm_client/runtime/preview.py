@@ -7,7 +7,7 @@ from google.protobuf.message import Message as Proto
 
 from fedpm_client.privacy.audit import AuditEntry
 from fedpm_client.privacy.budget import Budget
-from fedpm_client.privacy.hiding import warn_of_stray_names
+from fedpm_client.privacy.never_name import warn_of_stray_names
 from fedpm_client.runtime.site import Site, raise_fault
 from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.store import Store

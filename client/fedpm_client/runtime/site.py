@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from fedpm_client.logs.preparing import prepare
+from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.privacy import gate
 from fedpm_client.privacy.approval import Approvals
 from fedpm_client.privacy.audit import Recorder

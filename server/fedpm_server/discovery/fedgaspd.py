@@ -9,8 +9,8 @@ lazy from scipy.cluster.vq import kmeans2
 from fedpm_server.discovery.merge import merge_all
 from fedpm_server.discovery.releases import Released
 from fedpm_server.discovery.strategy import Choice, DiscoveryStrategy, Scored
-from fedpm_shared.discovery.dffa import Dffa
-from fedpm_shared.discovery.pareto import normalized, pareto_front, select_dffa
+from fedpm_shared.discovery.automata.dffa import Dffa
+from fedpm_shared.discovery.search.pareto import normalized, pareto_front, select_dffa
 
 
 class FedGaspd(DiscoveryStrategy):

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from google.protobuf.any_pb2 import Any
 
-from fedpm_server.discovery.best import Refit
 from fedpm_server.discovery.fedgaspd import FedCGaspd, FedGaspd
+from fedpm_server.discovery.refit import Refit
 from fedpm_server.discovery.releases import pooled_waits
 from fedpm_server.discovery.strategy import DiscoveryStrategy, Scored
 from fedpm_server.federation.federation import Federation
 from fedpm_server.federation.record import job_record
-from fedpm_shared.discovery.formats import dffa_to_bytes, dffa_to_message, to_sdfa
+from fedpm_shared.discovery.automata.formats import dffa_to_bytes, dffa_to_message, to_sdfa
+from fedpm_shared.discovery.result import DiscoverResult, Score, ScoredModel, SiteFit
 from fedpm_shared.flower import ArrayRecord
-from fedpm_shared.results.discovery import DiscoverResult, Score, ScoredModel, SiteFit
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.wire.discovery_pb2 import Fit, ScoreSelected

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 
-from fedpm_shared.discovery.dffa import Dffa, build_dffa
+from fedpm_shared.discovery.automata.dffa import Dffa, build_dffa
 
 MASS_FLOOR = 0.01
 """In cases."""

@@ -9,9 +9,9 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from fedpm_shared.discovery.arrays import NONE, Floats, Ints, Longs
-from fedpm_shared.discovery.dffa import Dffa
-from fedpm_shared.discovery.fitting import dffa_of, table_of
-from fedpm_shared.discovery.traces import Traces
+from fedpm_shared.discovery.automata.dffa import Dffa
+from fedpm_shared.discovery.automata.traces import Traces
+from fedpm_shared.discovery.search.fitting import dffa_of, table_of
 
 _GOLDEN = (5**0.5 - 1) / 2
 _LONGEST_TRACE = 50_000

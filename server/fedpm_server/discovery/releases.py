@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fedpm_shared.discovery.arrays import Floats
-from fedpm_shared.discovery.dffa import Dffa
-from fedpm_shared.discovery.formats import dffa_from_message
-from fedpm_shared.discovery.views import follow_counts, graph_of_follows
-from fedpm_shared.results.discovery import Wait
+from fedpm_shared.discovery.automata.dffa import Dffa
+from fedpm_shared.discovery.automata.formats import dffa_from_message
+from fedpm_shared.discovery.automata.views import follow_counts, graph_of_follows
+from fedpm_shared.discovery.result import Wait
 from fedpm_shared.wire.discovery_pb2 import Release
 
 _MAX_SECONDS = 1e12

@@ -9,8 +9,8 @@ from google.protobuf.any_pb2 import Any
 from fedpm_server.discovery.releases import Released, pooled_directly_follows, read_release
 from fedpm_server.federation.federation import Federation, VoidSumError
 from fedpm_server.federation.strategy import JobStrategy
-from fedpm_shared.discovery.dffa import Dffa
-from fedpm_shared.discovery.formats import dffa_to_message
+from fedpm_shared.discovery.automata.dffa import Dffa
+from fedpm_shared.discovery.automata.formats import dffa_to_message
 from fedpm_shared.discovery.scores import scores_from_parts, scores_layout
 from fedpm_shared.errors import TooLittleDataError
 from fedpm_shared.flower import ArrayRecord, ConfigRecord, Grid, Message, MetricRecord

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from google.protobuf.any_pb2 import Any
 
-from fedpm_server.federation import joining
 from fedpm_server.federation.attendance import Traffic
-from fedpm_server.federation.courier import NOT_CONNECTED, Courier
+from fedpm_server.federation.introductions import JOIN_STEP, gather_introductions
 from fedpm_server.federation.quorum import gather
+from fedpm_server.federation.site_requests import NOT_CONNECTED, SiteRequests
 from fedpm_server.federation.summing import Summation
 from fedpm_server.federation.vocabulary import shared_vocabulary
 from fedpm_server.job import Job
@@ -51,14 +51,14 @@ class Federation:
         """Returns once the sites have joined and the vocabulary is agreed."""
         self.grid = grid
         self.job = job
-        self._courier = Courier(grid, job)
-        self.attendance = self._courier.attendance
-        joined = self._journaled(job.journal, joining.STEP, self._join)
+        self._requests = SiteRequests(grid, job)
+        self.attendance = self._requests.attendance
+        joined = self._journaled(job.journal, JOIN_STEP, self._join)
         self.introductions = {
             site: unpack(Introduction, joined.answers[site]) for site in sorted(joined.answers)
         }
         self.vocabulary = job.settings.public_vocabulary() or shared_vocabulary(self.introductions)
-        self._courier.agreement = Agreement(
+        self._requests.agreement = Agreement(
             vocabulary=self.vocabulary,
             members=[Member(name=s, identity=i.identity) for s, i in self.introductions.items()],
         )
@@ -71,7 +71,7 @@ class Federation:
     def sample(self, share: float, round_number: int) -> list[str]:
         """This share of the members, and no fewer than the job and they need. It depends only on
         the seed, the round and their names, and prefers those that are connected."""
-        connected = self._courier.connected()
+        connected = self._requests.connected()
 
         def priority(site: str) -> tuple[bool, float]:
             draw = random.Random(f"{self.job.settings.seed}/{round_number}/{site}").random()
@@ -101,7 +101,7 @@ class Federation:
         def collect() -> Collected:
             request = Request(step=step, question=question)
             needed = 0 if optional else self.job.min_sites
-            answers = gather(self._courier, asked, request, read, needed)
+            answers = gather(self._requests, asked, request, read, needed)
             self._close(step, asked, answers)
             return Collected(answers=answers)
 
@@ -115,7 +115,7 @@ class Federation:
         asked = self.members if sites is None else sites
         minimums = {site: terms.min_sites for site, terms in self.introductions.items()}
         summation = Summation(
-            self._courier, step, question, layout, asked, self.job.min_sites, minimums
+            self._requests, step, question, layout, asked, self.job.min_sites, minimums
         )
 
         def collect() -> Collected:
@@ -134,7 +134,7 @@ class Federation:
         return self.attendance.traffic(step)
 
     def report(self, progress: Progress) -> None:
-        self._courier.report(progress)
+        self._requests.report(progress)
 
     def last_checkpoint(self) -> bytes | None:
         return self.job.journal.get("checkpoint")
@@ -149,11 +149,11 @@ class Federation:
         return self.job.journal.within("steps")
 
     def _join(self) -> Collected:
-        introductions = joining.gather_introductions(self._courier)
+        introductions = gather_introductions(self._requests)
         return Collected(answers={site: pack(answer) for site, answer in introductions.items()})
 
     def _close(self, step: str, asked: Collection[str], present: Collection[str]) -> None:
-        why = {site: self._courier.why.get(site, NOT_CONNECTED) for site in asked}
+        why = {site: self._requests.why.get(site, NOT_CONNECTED) for site in asked}
         self.attendance.close_step(step, asked, present, why)
 
     def _journaled(self, journal: Store, step: str, collect: Callable[[], Collected]) -> Collected:

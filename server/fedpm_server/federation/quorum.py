@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Mapping
 
 from fedpm_server.federation.attendance import too_few_sites
-from fedpm_server.federation.courier import NOT_CONNECTED, Courier, Reader
+from fedpm_server.federation.site_requests import NOT_CONNECTED, Reader, SiteRequests
 from fedpm_shared.wire.federation_pb2 import Request
 
 _LONGEST_PAUSE = 5.0
@@ -13,8 +13,8 @@ _LONGEST_PAUSE = 5.0
 class Patience:
     """The wait for missing sites. It starts when too few have first answered."""
 
-    def __init__(self, courier: Courier, sites: Collection[str], needed: int) -> None:
-        self._courier = courier
+    def __init__(self, requests: SiteRequests, sites: Collection[str], needed: int) -> None:
+        self._requests = requests
         self._sites = sites
         self._needed = needed
         self._end: float | None = None
@@ -22,33 +22,33 @@ class Patience:
 
     def wait(self, present: Collection[str]) -> None:
         """Pause before the next try, or raise JobError if there is to be none."""
-        courier, attendance = self._courier, self._courier.attendance
+        requests, attendance = self._requests, self._requests.attendance
         if self._end is None:
-            self._end = time.monotonic() + courier.job.membership.wait
+            self._end = time.monotonic() + requests.job.membership.wait
         hopeful = {*present, *(set(self._sites) & set(attendance.members))}
         if len(hopeful) < self._needed or time.monotonic() >= self._end:
             why = {name: site.left for name, site in attendance.sites.items() if site.left}
             missing = set(self._sites) - {*present, *why}
-            why |= {name: courier.why.get(name, NOT_CONNECTED) for name in missing}
+            why |= {name: requests.why.get(name, NOT_CONNECTED) for name in missing}
             raise too_few_sites(self._needed, len(present), why)
-        courier.pause(self._pause)
+        requests.pause(self._pause)
         self._pause = min(2 * self._pause, _LONGEST_PAUSE)
 
 
 def gather[T](
-    courier: Courier,
+    requests: SiteRequests,
     sites: Collection[str],
     request: Request,
     read: Reader[T],
     needed: int,
 ) -> dict[str, T]:
     """Ask `sites`, and again those that did not answer while fewer than `needed` have."""
-    patience = Patience(courier, sites, needed)
+    patience = Patience(requests, sites, needed)
     answers: dict[str, T] = {}
     while True:
-        members = courier.attendance.members
+        members = requests.attendance.members
         pending = [site for site in sites if site in members and site not in answers]
-        answers |= courier.exchange(dict.fromkeys(pending, request), read)
+        answers |= requests.exchange(dict.fromkeys(pending, request), read)
         if len(answers) >= needed:
             return dict(sorted(answers.items()))
         patience.wait(answers)

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 from google.protobuf.any_pb2 import Any
 
-from fedpm_server.federation.courier import Courier, Reader
 from fedpm_server.federation.quorum import Patience, gather, willing
+from fedpm_server.federation.site_requests import Reader, SiteRequests
 from fedpm_shared.masking import shamir
 from fedpm_shared.masking.identity import verify_advert
 from fedpm_shared.masking.masks import add_pairwise_masks, keystream
@@ -46,7 +46,7 @@ class SampleLostError(Exception):
 
 @dataclass(frozen=True)
 class Summation:
-    courier: Courier
+    requests: SiteRequests
     step: str
     question: Any
     layout: Sequence[Part]
@@ -57,7 +57,7 @@ class Summation:
 
     def run(self, journal: Store) -> Collected:
         """The sum of the sites' answers, with no mask left on it unless a reply was corrupt."""
-        if not self.courier.job.settings.secure_aggregation:
+        if not self.requests.job.settings.secure_aggregation:
             return self._persist(self._attempt_plainly)
         if (stored := journal.get("masked")) is None:
             masked = self._persist(self._attempt_masked)
@@ -68,7 +68,7 @@ class Summation:
 
     def _persist(self, attempt: Callable[[], _Attempted]) -> Collected:
         """Attempt the sum until enough sites last through it."""
-        patience = Patience(self.courier, self.sites, self.needed)
+        patience = Patience(self.requests, self.sites, self.needed)
         while True:
             present, collected = attempt()
             if collected is not None:
@@ -108,11 +108,11 @@ class Summation:
         if len(dealt) < needed:
             return dealt, None
 
-        requests = {}
+        asked = {}
         for site in dealt:
             shares = SealedShares(of={sender: sealed[site] for sender, sealed in dealt.items()})
-            requests[site] = self._request(Sum(attempt=attempt, mask=shares), asking=True)
-        vectors = exchange(requests, self._read_vector)
+            asked[site] = self._request(Sum(attempt=attempt, mask=shares), asking=True)
+        vectors = exchange(asked, self._read_vector)
         if len(vectors) < needed:
             return vectors, None
         return vectors, Collected(
@@ -128,22 +128,22 @@ class Summation:
         return self._willing(self._able().intersection(self.sites))
 
     def _able(self) -> set[str]:
-        return set(self.courier.attendance.members) & self.courier.connected().keys()
+        return set(self.requests.attendance.members) & self.requests.connected().keys()
 
-    def _exchange[T](self, requests: Mapping[str, Request], read: Reader[T]) -> dict[str, T]:
-        answers = self.courier.exchange(requests, read)
+    def _exchange[T](self, asked: Mapping[str, Request], read: Reader[T]) -> dict[str, T]:
+        answers = self.requests.exchange(asked, read)
         return {site: answers[site] for site in self._willing(answers)}
 
     def _willing(self, sites: Collection[str]) -> list[str]:
         accepting = willing({site: self.min_sites[site] for site in sites})
-        self.courier.why |= dict.fromkeys(set(sites) - set(accepting), Rule.MIN_SITES.explanation)
+        self.requests.why |= dict.fromkeys(set(sites) - set(accepting), Rule.MIN_SITES.explanation)
         return accepting
 
     def _unmask(self, masked: Collected) -> Collected:
         holders, survivors = sorted(masked.adverts.of), list(masked.survivors)
         threshold = shamir.majority(len(holders))
         opened = gather(
-            self.courier,
+            self.requests,
             survivors,
             self._request(Sum(attempt=masked.attempt, unmask=Cohort(sites=survivors))),
             lambda _, answer: _for_each(masked.dealers, unpack(OpenShares, answer).of, SHARE_BYTES),
@@ -169,9 +169,9 @@ class Summation:
 
     def _read_advert(self, site: str, answer: Any, attempt: bytes) -> Advert:
         advert = unpack(Advert, answer)
-        members = self.courier.agreement.members if self.courier.agreement else ()
+        members = self.requests.agreement.members if self.requests.agreement else ()
         identity = next(member.identity for member in members if member.name == site)
-        signed = Request(job=self.courier.job.id, step=self.step, sum=Sum(attempt=attempt))
+        signed = Request(job=self.requests.job.id, step=self.step, sum=Sum(attempt=attempt))
         verify_advert(identity, signed, site, advert)
         return advert
 

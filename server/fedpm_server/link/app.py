@@ -17,7 +17,7 @@ from starlette.concurrency import run_in_threadpool
 
 from fedpm_server.deployment.history import History
 from fedpm_server.deployment.registry import Registry
-from fedpm_server.link.gate import PULL, PUSH, Gate
+from fedpm_server.link.admission import PULL, PUSH, Admission
 from fedpm_server.link.state import SiteLinks
 from fedpm_shared import __version__
 from fedpm_shared.deployment.routes import ENDING, ENROL, GREET, POLL_SECONDS
@@ -68,7 +68,7 @@ def sites_app(links: SiteLinks, registry: Registry, history: History) -> FastAPI
     app.add_middleware(NodeAuthMiddleware)
     app.add_middleware(ProtobufTranslationMiddleware)
     app.middleware("http")(http_error_translator)
-    app.add_middleware(Gate, links=links, registry=registry)
+    app.add_middleware(Admission, links=links, registry=registry)
     return app
 
 

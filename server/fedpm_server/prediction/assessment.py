@@ -9,13 +9,13 @@ from google.protobuf.any_pb2 import Any
 from fedpm_server.federation.federation import Federation, VoidSumError
 from fedpm_shared.masking.ring import from_fixed
 from fedpm_shared.prediction.accounting import NoisePlan
-from fedpm_shared.prediction.tallies import (
+from fedpm_shared.prediction.result import Metrics, PrefixBand, Scores
+from fedpm_shared.prediction.totals import (
     BAND_STARTS,
     FINAL_TALLY_LENGTH,
     FinalTally,
     PrivateTally,
 )
-from fedpm_shared.results.training import Metrics, PrefixBand, Scores
 from fedpm_shared.wire.federation_pb2 import Part
 from fedpm_shared.wire.packing import pack, unpack
 from fedpm_shared.wire.prediction_pb2 import AssessModel, ReportScores, SiteScores

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from safetensors.numpy import load, save
 
 from fedpm_shared.prediction.architecture import Weights
-from fedpm_shared.results.training import Round
+from fedpm_shared.prediction.result import Round
 
 
 class TrainingHistory(BaseModel):

@@ -14,9 +14,9 @@ from fedpm_shared.prediction.architecture import Architecture
 from fedpm_shared.prediction.compression import decode_model, encode_model, first_span
 from fedpm_shared.prediction.effort import choose_effort
 from fedpm_shared.prediction.model import Description, TrainedModel
+from fedpm_shared.prediction.result import MODEL_FILE, TrainResult
 from fedpm_shared.progress import Progress
 from fedpm_shared.results.outcome import Outcome
-from fedpm_shared.results.training import MODEL_FILE, TrainResult
 from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.wire.federation_pb2 import Part
 from fedpm_shared.wire.packing import MAX_MESSAGE_BYTES, pack

@@ -14,9 +14,9 @@ from fedpm_shared.flower import ArrayRecord, ConfigRecord, Grid, Message, Metric
 from fedpm_shared.masking.ring import from_fixed
 from fedpm_shared.prediction.architecture import Weights
 from fedpm_shared.prediction.compression import LARGEST_UPDATE, UpdateCode, digest_of, encode_model
-from fedpm_shared.prediction.tallies import RoundTally
+from fedpm_shared.prediction.result import Round, SiteBytes
+from fedpm_shared.prediction.totals import RoundTally
 from fedpm_shared.progress import Progress
-from fedpm_shared.results.training import Round, SiteBytes
 from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.wire.federation_pb2 import Part
 from fedpm_shared.wire.prediction_pb2 import Model, ScoreRound, TrainRound, Workload

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fedpm_shared.discovery.arrays import Longs
-from fedpm_shared.discovery.relevance import Tally
+from fedpm_shared.discovery.automata.relevance import RelevanceTerms
 from fedpm_shared.masking.ring import Integers, from_fixed, to_fixed
 from fedpm_shared.wire.federation_pb2 import Part
 
@@ -18,7 +18,7 @@ MAX_MODELS = 100
 class FrontScores:
     events: int
     shown_events: int
-    tallies: Sequence[Tally]
+    tallies: Sequence[RelevanceTerms]
     """One for each model, all over the same cases."""
 
     def to_parts(self) -> list[Longs]:
@@ -40,4 +40,4 @@ def scores_from_parts(parts: Sequence[Integers]) -> FrontScores:
     if not (0 < cases <= events and 0 <= shown_events <= events and possible.all()):
         raise ValueError("the scores are impossible")
     terms = zip(fitting.tolist(), from_fixed(bits).tolist(), strict=True)
-    return FrontScores(events, shown_events, [Tally(cases, *term) for term in terms])
+    return FrontScores(events, shown_events, [RelevanceTerms(cases, *term) for term in terms])

@@ -6,7 +6,7 @@ import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 
-from fedpm_shared.prediction.tallies import PrivateTally
+from fedpm_shared.prediction.totals import PrivateTally
 from fedpm_shared.settings.training import PRIVATE_EPOCHS, TrainSettings
 
 STEPS_PER_EPOCH = 32

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from fedpm_shared.prediction.architecture import Architecture
 from fedpm_shared.prediction.network import Layers
-from fedpm_shared.prediction.recurrence import Floats, Indices, Walk, schedule
+from fedpm_shared.prediction.recurrence import Indices, Singles, Walk, schedule
 
 
 class DifferentiableNetwork(Layers[Tensor]):
@@ -25,7 +25,7 @@ class DifferentiableNetwork(Layers[Tensor]):
             for (name, shape), part in zip(architecture.shapes.items(), parts, strict=True)
         }
 
-    def array(self, values: Floats | Indices) -> Tensor:
+    def array(self, values: Singles | Indices) -> Tensor:
         return torch.from_numpy(values).to(self.device)
 
     def embed(self, tokens: Indices) -> Tensor:

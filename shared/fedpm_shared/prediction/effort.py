@@ -6,7 +6,7 @@ batches to give enough steps, and a large one repeats itself.
 
 import math
 
-from fedpm_shared.results.training import Effort
+from fedpm_shared.prediction.result import Effort
 from fedpm_shared.settings.training import MOST_CHOSEN_EPOCHS, PRIVATE_EPOCHS, TrainSettings
 
 _USUAL_EPOCHS = 1.4

@@ -9,7 +9,7 @@ import numpy as np
 lazy from torch import Tensor
 
 from fedpm_shared.prediction.architecture import Architecture, Weights
-from fedpm_shared.prediction.recurrence import Floats, Indices, Walk, affine
+from fedpm_shared.prediction.recurrence import Indices, Singles, Walk, affine
 
 
 class Events(Protocol):
@@ -20,11 +20,11 @@ class Events(Protocol):
     @property
     def tokens(self) -> Indices: ...
     @property
-    def features(self) -> Floats: ...
+    def features(self) -> Singles: ...
 
 
 @dataclass(frozen=True)
-class Outputs[Array: (Floats, Tensor)]:
+class Outputs[Array: (Singles, Tensor)]:
     """For each event, what is expected of the prefix that ends with it."""
 
     logits: Array
@@ -32,7 +32,7 @@ class Outputs[Array: (Floats, Tensor)]:
     """The time to the next event and to the end, transformed. No columns without these heads."""
 
 
-class Layers[Array: (Floats, Tensor)](ABC):
+class Layers[Array: (Singles, Tensor)](ABC):
     """How the layers are joined, whichever library computes them. The network is causal, so a
     single pass over a trace predicts all its prefixes."""
 
@@ -54,7 +54,7 @@ class Layers[Array: (Floats, Tensor)](ABC):
         return Outputs(*self.cut(self.linear("heads", states), shape.classes))
 
     @abstractmethod
-    def array(self, values: Floats) -> Array: ...
+    def array(self, values: Singles) -> Array: ...
 
     @abstractmethod
     def embed(self, tokens: Indices) -> Array:
@@ -76,36 +76,36 @@ class Layers[Array: (Floats, Tensor)](ABC):
     def cut(self, values: Array, column: int) -> Sequence[Array]: ...
 
 
-class Network(Layers[Floats]):
+class Network(Layers[Singles]):
     """For predicting, which takes less time than importing torch would."""
 
     def __init__(self, architecture: Architecture, weights: Weights) -> None:
         self.architecture = architecture
         self._parts = architecture.split(weights)
 
-    def array(self, values: Floats) -> Floats:
+    def array(self, values: Singles) -> Singles:
         return values
 
-    def embed(self, tokens: Indices) -> Floats:
-        rows: Floats = self._parts["embedding.weight"][tokens].sum(axis=1)
+    def embed(self, tokens: Indices) -> Singles:
+        rows: Singles = self._parts["embedding.weight"][tokens].sum(axis=1)
         return rows
 
-    def linear(self, name: str, inputs: Floats) -> Floats:
+    def linear(self, name: str, inputs: Singles) -> Singles:
         weight, bias = self._parts[f"{name}.weight"], self._parts[f"{name}.bias"]
         outputs = np.empty((len(inputs), len(bias)), np.float32)
         affine(inputs, weight, bias, outputs)
         return outputs
 
-    def recur(self, name: str, gates: Floats, offsets: Indices) -> Floats:
+    def recur(self, name: str, gates: Singles, offsets: Indices) -> Singles:
         return Walk(
             gates, self._parts[f"{name}.weight"], self._parts[f"{name}.bias"], offsets
         ).states
 
-    def rectify(self, values: Floats) -> Floats:
+    def rectify(self, values: Singles) -> Singles:
         return np.maximum(values, 0)
 
-    def join(self, left: Floats, right: Floats) -> Floats:
+    def join(self, left: Singles, right: Singles) -> Singles:
         return np.hstack([left, right])
 
-    def cut(self, values: Floats, column: int) -> Sequence[Floats]:
+    def cut(self, values: Singles, column: int) -> Sequence[Singles]:
         return np.hsplit(values, [column])

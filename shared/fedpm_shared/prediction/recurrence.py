@@ -10,7 +10,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+Singles = NDArray[np.float32]
+"""Floats of single precision."""
 Indices = NDArray[np.int64]
 
 _kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -30,7 +31,7 @@ class Walk:
     """`gates` is the input's part of the three gates, and `weight` and `bias` give the previous
     state's part."""
 
-    def __init__(self, gates: Floats, weight: Floats, bias: Floats, offsets: Indices) -> None:
+    def __init__(self, gates: Singles, weight: Singles, bias: Singles, offsets: Indices) -> None:
         events, width = len(gates), len(weight)
         self.states = np.empty((events, width), np.float32)
         """The state after each event."""
@@ -40,11 +41,11 @@ class Walk:
         _forward(*given, self.states, self._trail)
 
     @cached_property
-    def previous(self) -> Floats:
+    def previous(self) -> Singles:
         """The state before each event."""
         return previous_states(self.states, self._offsets)
 
-    def gradients(self, by_state: Floats) -> Floats:
+    def gradients(self, by_state: Singles) -> Singles:
         """By the input's part of the gates, and by the previous state's part."""
         events, width = self.states.shape
         gradients = np.empty((2, events, 3, width), np.float32)
@@ -53,7 +54,7 @@ class Walk:
         return gradients.reshape(2, events, 3 * width)
 
 
-def previous_states(states: Floats, offsets: Indices) -> Floats:
+def previous_states(states: Singles, offsets: Indices) -> Singles:
     previous = np.empty_like(states)
     previous[1:] = states[:-1]
     previous[offsets[:-1]] = 0
@@ -61,7 +62,7 @@ def previous_states(states: Floats, offsets: Indices) -> Floats:
 
 
 @_kernel
-def multiply(left: Floats, right: Floats, product: Floats) -> None:
+def multiply(left: Singles, right: Singles, product: Singles) -> None:
     """A matrix product for few rows, on which BLAS spends most of its time repacking `right`.
     A band of `right` stays in the cache while every row passes over it."""
     product[:] = 0
@@ -82,7 +83,7 @@ def multiply(left: Floats, right: Floats, product: Floats) -> None:
 
 
 @_kernel
-def affine(inputs: Floats, weight: Floats, bias: Floats, outputs: Floats) -> None:
+def affine(inputs: Singles, weight: Singles, bias: Singles, outputs: Singles) -> None:
     """`inputs @ weight + bias`, on this thread alone."""
     for first in range(0, len(inputs), _BAND):
         rows = outputs[first : first + _BAND]
@@ -106,13 +107,13 @@ def _tanh(value: np.float32) -> np.float32:
 
 @_kernel
 def _forward(
-    gates: Floats,
-    weight: Floats,
-    bias: Floats,
+    gates: Singles,
+    weight: Singles,
+    bias: Singles,
     starts: Indices,
     active: Indices,
-    states: Floats,
-    trail: Floats,
+    states: Singles,
+    trail: Singles,
 ) -> None:
     """Fill `states`, and leave in `trail` what the gradient needs."""
     width = weight.shape[0]
@@ -145,14 +146,14 @@ def _forward(
 
 @_kernel
 def _backward(
-    by_state: Floats,
-    transposed: Floats,
+    by_state: Singles,
+    transposed: Singles,
     starts: Indices,
     active: Indices,
-    previous: Floats,
-    trail: Floats,
-    by_gates: Floats,
-    by_hidden: Floats,
+    previous: Singles,
+    trail: Singles,
+    by_gates: Singles,
+    by_hidden: Singles,
 ) -> None:
     """Fill in the gradients by the input's and by the previous state's part of the gates."""
     width = transposed.shape[1]

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
+from fedpm_shared.discovery.result import DiscoverResult
 from fedpm_shared.errors import InputError
-from fedpm_shared.results.discovery import DiscoverResult
-from fedpm_shared.results.training import TrainResult
+from fedpm_shared.prediction.result import TrainResult
 
 RESULT_FILE = "result.json"
 

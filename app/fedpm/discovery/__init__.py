@@ -1,0 +1,1 @@
+"""Process models, and the report of a discovery job."""

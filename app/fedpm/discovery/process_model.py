@@ -1,0 +1,191 @@
+"""A process model, with all that one does with it: score, draw and export."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path, PurePosixPath
+from typing import Any, Self, cast, get_args
+
+from fedpm.exports.bpmn import to_bpmn
+from fedpm.exports.dfg import DirectlyFollows, directly_follows_of, to_dfg
+from fedpm.exports.pm4py_objects import opened_by_pm4py
+from fedpm.exports.pnml import to_pnml
+from fedpm.maps.dot import View, to_dot
+from fedpm.maps.pictures import to_png, to_svg
+from fedpm.maps.process_map import ProcessMap, map_of
+from fedpm_shared.discovery.automata.dffa import Dffa
+from fedpm_shared.discovery.automata.formats import (
+    as_written,
+    dffa_from_bytes,
+    dffa_to_bytes,
+    from_sdfa,
+    to_sdfa,
+)
+from fedpm_shared.discovery.result import DiscoverResult, ScoredModel
+from fedpm_shared.errors import InputError
+from fedpm_shared.results.folder import read_folder
+from fedpm_shared.results.outcome import RESULT_FILE, Outcome, outcome_from_files
+lazy from fedpm.discovery.scoring import score
+lazy from fedpm_client.discovery.conformance import Conformance
+
+# An .sdfa file has chances only. Its map shows the counts expected of this many cases.
+_NOTIONAL_CASES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class ProcessModel:
+    """A stochastic process model. In a notebook it draws itself."""
+
+    dffa: Dffa
+    job: DiscoverResult | None = None
+    """The job that found it. It says how logs are prepared, and holds the waiting times."""
+    scored: ScoredModel | None = None
+    counted: bool = field(default=True, kw_only=True)
+    """False for an `.sdfa` file with no counts beside it."""
+    source: Path | None = field(default=None, kw_only=True)
+
+    @classmethod
+    def all_of(cls, outcome: Outcome[DiscoverResult]) -> list[Self]:
+        """The models of a job, in the order of its result."""
+        return [cls._of(outcome, scored) for scored in outcome.result.models]
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Open an `.sdfa` or `.dffa` file, or the selected model of a job's folder. A file that
+        lies unchanged in its job's folder keeps that job's settings and scores."""
+        path = Path(path)
+        if path.is_dir():
+            outcome = _discovery_in(path)
+            scored = outcome.result.selected_model
+            return replace(cls._of(outcome, scored), source=path / scored.file)
+        dffa, counted = _read(path)
+        folder = path.resolve().parent.parent
+        if counted and path.resolve().parent.name == "models" and (folder / RESULT_FILE).is_file():
+            job = _discovery_in(folder).result
+            for scored in job.models:
+                if PurePosixPath(scored.file).stem == path.stem:
+                    return cls(dffa, job, scored, source=path)
+        return cls(dffa, counted=counted, source=path)
+
+    @classmethod
+    def _of(cls, outcome: Outcome[DiscoverResult], scored: ScoredModel) -> Self:
+        name = PurePosixPath(scored.file).with_suffix(".dffa").as_posix()
+        if name not in outcome.models:
+            raise InputError(f"The job's folder lacks {name}. Run or fetch the job again.")
+        return cls(dffa_from_bytes(outcome.models[name]), outcome.result, scored)
+
+    @property
+    def size(self) -> int:
+        """States plus transitions."""
+        return self.dffa.size
+
+    @property
+    def relevance(self) -> float | None:
+        """Bits a case on the job's logs, lower being better. None for a model with no job."""
+        return self.scored.relevance if self.scored else None
+
+    @property
+    def coverage(self) -> float | None:
+        """The share of the job's cases that the model allows."""
+        return self.scored.coverage if self.scored else None
+
+    def score(self, log: object, **options: object) -> Conformance:
+        """Relevance and coverage on a log, and a table of how each case fares. The keywords are
+        the options of `fedpm score`, and they win over the job's settings."""
+        return score(as_written(self.dffa) if self.counted else self.dffa, self.job, log, options)
+
+    def process_map(self) -> ProcessMap:
+        waits = self.job.waits if self.job else []
+        drawn = map_of(self.dffa, {(wait.source, wait.target): wait.seconds for wait in waits})
+        caption = "" if self.counted else f"Counts are those expected of {_NOTIONAL_CASES:,} cases."
+        return replace(drawn, caption=caption)
+
+    def to_svg(self, view: View = "frequency") -> str:
+        """The map, coloured by "frequency" or by waiting "time"."""
+        self._check(view)
+        return to_svg(self.process_map(), view)
+
+    def export(self, path: str | PathLike[str], view: View = "frequency") -> None:
+        """Write the model in the format that the extension names. `view` is for pictures."""
+        path = Path(path)
+        writers: dict[str, Callable[[], bytes]] = {
+            ".svg": lambda: to_svg(self.process_map(), view).encode(),
+            ".png": lambda: to_png(self.process_map(), view),
+            ".dot": lambda: to_dot(self.process_map(), view).encode(),
+            ".sdfa": lambda: to_sdfa(self.dffa).encode(),
+            ".dffa": lambda: dffa_to_bytes(self.dffa),
+            ".dfg": lambda: to_dfg(self.dffa),
+            ".pnml": lambda: to_pnml(self.dffa),
+            ".bpmn": lambda: to_bpmn(self.dffa),
+        }
+        if path.suffix.lower() not in writers:
+            raise InputError(f"{path} names no format. End it in one of {', '.join(writers)}.")
+        self._check(view)
+        if path.exists() and any(path.samefile(kept) for kept in self._own_files()):
+            raise InputError(f"That would replace the model file {path}. Choose another name.")
+        document = writers[path.suffix.lower()]()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(document)
+
+    def to_pm4py_dfg(self) -> DirectlyFollows:
+        """The arcs, start activities and end activities, as `pm4py.discover_dfg` gives them."""
+        return directly_follows_of(self.dffa)
+
+    def to_pm4py_petri_net(self) -> Any:
+        """The net, its initial marking and its final marking. Needs pm4py."""
+        return opened_by_pm4py(to_pnml(self.dffa), "pnml")
+
+    def to_pm4py_bpmn(self) -> Any:
+        """Needs pm4py."""
+        return opened_by_pm4py(to_bpmn(self.dffa), "bpmn")
+
+    def _check(self, view: View) -> None:
+        if view not in get_args(View):
+            raise InputError(f"There is no view {view!r}. Choose frequency or time.")
+        if view == "time" and not (self.job and self.job.waits):
+            raise InputError(
+                "This model has no waiting times. They come with a model in its job's folder, "
+                "if the logs had timestamps."
+            )
+
+    def _own_files(self) -> list[Path]:
+        """The file that it came from, with its counts and the other models of its job."""
+        if self.source is None:
+            return []
+        beside = self.source.parent.glob("*.[sd][df]fa")
+        return [path for path in beside if self.job or path.stem == self.source.stem]
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
+
+    def __repr__(self) -> str:
+        if self.scored is None:
+            return f"<ProcessModel: size {self.size}>"
+        scores = f"relevance {self.scored.relevance:.2f}, coverage {self.scored.coverage:.1%}"
+        return f"<ProcessModel: size {self.size}, {scores}>"
+
+
+def _discovery_in(folder: Path) -> Outcome[DiscoverResult]:
+    outcome = outcome_from_files(read_folder(folder))
+    if outcome.result.kind != "discover":
+        raise InputError(f"{folder} holds a predictor. Give the folder of a discovery job.")
+    return cast(Outcome[DiscoverResult], outcome)
+
+
+def _read(path: Path) -> tuple[Dffa, bool]:
+    """The model in a file, and whether its counts are real."""
+    if not path.is_file():
+        raise InputError(f"There is no model at {path}. Give a model file or a job's folder.")
+    if path.suffix.lower() == ".dffa":
+        return dffa_from_bytes(path.read_bytes()), True
+    if path.suffix.lower() != ".sdfa":
+        raise InputError(f"{path} is no model. Give an .sdfa or .dffa file, or a job's folder.")
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    counts = path.with_suffix(".dffa")
+    if counts.is_file() and to_sdfa(dffa := dffa_from_bytes(counts.read_bytes())) == text:
+        return dffa, True
+    one, cases = from_sdfa(text), _NOTIONAL_CASES
+    return replace(one, starts=cases, stops=cases * one.stops, counts=cases * one.counts), False

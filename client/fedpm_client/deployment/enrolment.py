@@ -1,0 +1,59 @@
+"""Enrolment: the site makes its key, and spends its invite on it."""
+
+from pathlib import Path
+
+from fedpm_client.deployment.folder import SiteFolder, SiteSettings
+from fedpm_client.link.connection import Connection
+from fedpm_client.link.failures import ShutOutError
+from fedpm_client.logs.reading import read_log
+from fedpm_client.privacy.policy import Policy
+from fedpm_shared.deployment.files import key_to_pem, read_key, sole_use, write_private, write_toml
+from fedpm_shared.deployment.invite import Invite
+from fedpm_shared.deployment.routes import address
+from fedpm_shared.errors import InputError
+from fedpm_shared.masking.identity import new_identity
+from fedpm_shared.settings.reading import ReadOptions
+
+
+def enrol(
+    folder: SiteFolder, invite: Invite, log: Path, reading: ReadOptions, *, replace: bool = False
+) -> None:
+    """`replace` gives an enrolled site a new key. Its policy, budget and records stay."""
+    _check_room(folder, replace=replace)
+    # A mistake in the log's path or columns must not cost the invite.
+    read_log(log, reading, ())
+    settings = SiteSettings(
+        site=invite.site, host=invite.host, port=invite.port, log=log.absolute(), reading=reading
+    )
+    folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with sole_use(folder.path):
+        # It is on disk first: if the answer is lost, the next try must show the same key.
+        new_key = folder.key_file.with_suffix(".key.new")
+        if not new_key.exists():
+            write_private(new_key, key_to_pem(new_identity()))
+        coordinator = address(invite.host, invite.port)
+        with Connection(coordinator, invite.authority, read_key(new_key)) as connection:
+            connection.check_clock()
+            try:
+                connection.enrol(invite.secret)
+            except ShutOutError:
+                new_key.unlink()
+                raise
+        if not folder.policy_file.exists():
+            write_private(folder.policy_file, Policy().to_toml().encode())
+        write_private(folder.authority_file, invite.authority.encode())
+        write_toml(folder.settings_file, "A change applies when the site next starts.", settings)
+        new_key.replace(folder.key_file)
+
+
+def _check_room(folder: SiteFolder, *, replace: bool) -> None:
+    if replace:
+        return
+    if folder.settings_file.exists():
+        raise InputError(
+            f"{folder.path} has already joined. Add --replace to enrol it anew, with its policy "
+            "and records kept, or choose another --dir."
+        )
+    for path in (folder.key_file, folder.authority_file):
+        if path.exists():
+            raise InputError(f"{path} is in the way. Move it, or choose another --dir.")

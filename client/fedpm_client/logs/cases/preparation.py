@@ -1,0 +1,117 @@
+"""From the log as it was read to the traces that a job sees."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from fedpm_client.logs.cases import lifecycle
+from fedpm_client.logs.log import EventLog
+from fedpm_client.logs.names import folded
+from fedpm_client.logs.raw import EventKind, RawLog
+from fedpm_shared.errors import InputError
+from fedpm_shared.settings.preparation import Preparation
+
+
+def prepare(raw: RawLog, preparation: Preparation, hidden: Sequence[str] = ()) -> EventLog:
+    """Apply a job's preparation, after dropping the events of `hidden` activities.
+
+    Filters that match nothing give an empty log and no error, since an error would tell a
+    coordinator that an activity is absent, and so also when it is present but rare."""
+    ((_, log),) = deque(stages(raw, preparation, hidden), maxlen=1)
+    return log
+
+
+def stages(
+    raw: RawLog, preparation: Preparation, hidden: Sequence[str] = ()
+) -> Iterator[tuple[str, EventLog]]:
+    """The log after each step that may leave events out, with the setting that asks for it."""
+    raw = raw.with_attributes(preparation.attributes())
+    log = raw.log.keep(~_named(raw.kinds, hidden, locally=True)[raw.log.codes])
+    yield "never_name", log
+
+    if preparation.since or preparation.until:
+        if raw.log.times is None:
+            raise InputError(f"{raw.reading.source} has no times. Drop --since and --until.")
+        log = _starting_in_range(log, preparation)
+        yield "--since and --until", log
+
+    transitions = [kind.transition for kind in raw.kinds]
+    if preparation.lifecycle == "instances" and (
+        preparation.is_case_by_case() or not lifecycle.has_own_statuses(raw.log, transitions)
+    ):
+        log = log.keep(lifecycle.instances(log, transitions))
+        yield "--lifecycle instances", log
+
+    if preparation.keep_activity:
+        log = log.keep(_named(raw.kinds, preparation.keep_activity)[log.codes])
+        yield "--keep-activity", log
+    log = log.keep(~_named(raw.kinds, preparation.drop_activity)[log.codes])
+    yield "--drop-activity", log
+
+    labelled = preparation.lifecycle == "label"
+    log = log.relabel([_label(k.name, k) if labelled else k.name for k in raw.kinds])
+    log = _order_ties(log, preparation.ties)
+    if preparation.min_activity_cases > 1:
+        log = log.keep((log.cases_per_activity() >= preparation.min_activity_cases)[log.codes])
+        yield "--min-activity-cases", log
+    if raw.options.collapse_repeats:
+        log = _without_repeats(log)
+        yield "--collapse-repeats", log
+    if preparation.min_variant_cases > 1:
+        variants = log.variants()
+        common = np.bincount(variants)[variants] >= preparation.min_variant_cases
+        log = log.take(np.flatnonzero(common))
+    yield "--min-variant-cases", log.relabel(log.activities)
+
+
+def has_activity(raw: RawLog, name: str, *, locally: bool = False) -> bool:
+    """Whether a filter by this name would match anything."""
+    return bool(_named(raw.kinds, [name], locally=locally).any())
+
+
+def _label(name: str, kind: EventKind) -> str:
+    return f"{name}+{kind.transition}" if kind.transition else name
+
+
+def _named(
+    kinds: Sequence[EventKind], names: Sequence[str], *, locally: bool = False
+) -> NDArray[np.bool_]:
+    """Which kinds of event go by one of these names. Only the site may use its local names."""
+    wanted = {folded(name) for name in names}
+
+    def matches(kind: EventKind) -> bool:
+        own = (kind.name, kind.local_name) if locally else (kind.name,)
+        return any(folded(n) in wanted or folded(_label(n, kind)) in wanted for n in own)
+
+    return np.array([matches(kind) for kind in kinds], np.bool_)
+
+
+def _starting_in_range(log: EventLog, preparation: Preparation) -> EventLog:
+    days = log.time_spans()[0].astype("datetime64[D]")
+    since = np.datetime64(preparation.since or "0001-01-01")
+    until = np.datetime64(preparation.until or "9999-12-31")
+    return log.take(np.flatnonzero((since <= days) & (days <= until)))
+
+
+def _order_ties(log: EventLog, ties: str) -> EventLog:
+    if ties == "file" or not (tied := log.ties()).any():
+        return log
+    keys = [pl.Series(log.codes)]
+    if ties != "name":
+        # Numbers sort by value, so that step 10 follows step 9.
+        text = log.attributes[ties]
+        keys = [text.cast(pl.Float64, strict=False), text.cast(pl.Int128, strict=False), text]
+    frame = pl.DataFrame({str(n): key for n, key in enumerate([np.cumsum(~tied), *keys])})
+    order = frame.select(pl.arg_sort_by(frame.columns, nulls_last=True, maintain_order=True))
+    return log.reorder(order.to_series().to_numpy().astype(np.int64))
+
+
+def _without_repeats(log: EventLog) -> EventLog:
+    """The last event of a run stands for it, as a completion stands for its instance."""
+    last = np.ones(log.events, np.bool_)
+    last[:-1] = log.codes[:-1] != log.codes[1:]
+    last[log.offsets[1:] - 1] = True
+    return log.keep(last)

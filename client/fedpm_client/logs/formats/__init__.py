@@ -1,0 +1,1 @@
+"""The kinds of file and frame that hold a log."""

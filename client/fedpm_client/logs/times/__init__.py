@@ -1,0 +1,1 @@
+"""Reading times, however they are spelled."""

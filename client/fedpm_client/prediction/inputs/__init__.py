@@ -1,0 +1,1 @@
+"""Cases as a network sees them."""

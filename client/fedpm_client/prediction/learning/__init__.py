@@ -1,0 +1,1 @@
+"""Gradient steps, with and without differential privacy."""

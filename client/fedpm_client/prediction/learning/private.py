@@ -1,0 +1,92 @@
+"""Training and scoring with differential privacy for each case (Abadi et al., 2016).
+
+Each site adds all the noise that its own guarantee needs. A case's id alone decides whether it
+trains or is held out, so training and scoring touch disjoint cases, and each may spend the whole
+budget. Nothing here draws on the job's seed.
+"""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.special import ndtri
+from torch import Tensor
+
+from fedpm_client.prediction.forecast import forecast
+from fedpm_client.prediction.inputs.examples import Examples
+from fedpm_client.prediction.learning.clipped_gradient import clipped_gradient
+from fedpm_client.prediction.learning.trainer import descend
+from fedpm_client.prediction.scores.totals import hits
+from fedpm_client.privacy.outgoing import Summand
+from fedpm_shared.masking.ring import to_fixed
+from fedpm_shared.prediction.accounting import NoisePlan
+from fedpm_shared.prediction.architecture import Architecture, Weights
+from fedpm_shared.prediction.totals import WORST_PRIVATE_LOSS
+from fedpm_shared.settings.training import TrainSettings
+from fedpm_shared.store import Store
+from fedpm_shared.wire.rules import RefusalError, Rule
+
+CLIPPING_NORM = 4.0
+_BATCH_SIZE = 4096
+
+
+@dataclass(frozen=True)
+class PrivateTraining:
+    """What it has noised is on disk before it leaves, and is sent again if asked again."""
+
+    architecture: Architecture
+    settings: TrainSettings
+    examples: Examples
+    store: Store
+
+    def train(self, weights: Weights, number: int) -> Weights:
+        """Rounds only go forwards, so each is paid for once."""
+        last, _, trained = (self.store.get("round") or b"0").partition(b"\n")
+        if number < int(last):
+            raise RefusalError(Rule.ONCE)
+        if number > int(last):
+            steps = [self._noisy_gradient] * NoisePlan.of(self.settings).steps_per_round
+            trained = descend(torch.tensor(weights), steps, self.settings, number).tobytes()
+            self.store.put("round", b"%d\n%b" % (number, trained))
+        return np.frombuffer(trained, np.float32)
+
+    def assess(self, weights: Weights, test: Examples) -> Summand:
+        if (stored := self.store.get("scores")) is None:
+            spread = NoisePlan.of(self.settings).score_noise
+            totals = self._case_scores(weights, test).sum(axis=1)
+            stored = to_fixed(totals + spread * _normal(len(totals))).tobytes()
+            self.store.put("scores", stored)
+        return Summand("noised score totals", [np.frombuffer(stored, np.int64)], support=None)
+
+    def _noisy_gradient(self, weights: Tensor) -> Tensor:
+        """It is not divided by the size of the batch, which is secret. Adam needs no scale."""
+        plan = NoisePlan.of(self.settings)
+        drawn = self.examples.take(np.flatnonzero(_uniform(self.examples.cases) < plan.sample_rate))
+        noise = plan.gradient_noise * CLIPPING_NORM * _normal(len(weights))
+        gradient = torch.from_numpy(noise)
+        for batch in drawn.batches(_BATCH_SIZE):
+            gradient += clipped_gradient(self.architecture, weights, batch, CLIPPING_NORM)
+        return gradient.float()
+
+    def _case_scores(self, weights: Weights, test: Examples) -> NDArray[np.float64]:
+        """The fields of PrivateTally, with a column for each case that has a target."""
+        expected = forecast(self.architecture, weights, test)
+        prefixes = test.by_case(test.has_target)
+        losses = np.where(test.has_target, expected.surprise, 0) / WORST_PRIVATE_LOSS
+        timed = ~np.isnan(test.durations[:, 0])
+        figures = test.has_target, hits(expected, test), losses, timed
+        means = (
+            np.stack([test.by_case(of) for of in figures])[:, prefixes > 0] / prefixes[prefixes > 0]
+        )
+        return np.asarray(np.nan_to_num(means).clip(0, 1) - 0.5)
+
+
+def _uniform(count: int) -> NDArray[np.float64]:
+    """Numbers in (0, 1) from the operating system's entropy."""
+    return ((np.frombuffer(os.urandom(8 * count), np.uint64) >> np.uint64(12)) + 0.5) / 2.0**52
+
+
+def _normal(count: int) -> NDArray[np.float64]:
+    return np.asarray(ndtri(_uniform(count)))

@@ -1,0 +1,1 @@
+"""Automata with counts: their files, views and relevance."""

@@ -1,0 +1,1 @@
+"""The search that refines an automaton move by move."""

@@ -16,7 +16,7 @@ from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.raw import RawLog
 from fedpm_shared.discovery.arrays import NONE
-from fedpm_shared.discovery.automata.relevance import tally
+from fedpm_shared.discovery.automata.relevance import relevance_terms
 from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.discovery.result import Score
 from fedpm_shared.discovery.search.fitting import fit
@@ -95,7 +95,7 @@ def against_the_paper(name: str, sites: Sequence[RawLog], **options: str) -> Ite
             for figure in (
                 model.size,
                 f"{model.relevance:.1f}",
-                f"{tally(model.dffa, unseen).relevance:.1f}",
+                f"{relevance_terms(model.dffa, unseen).relevance:.1f}",
             )
         ]
         yield [name, method, *figures, *["none"] * (6 - len(figures))]

@@ -3,10 +3,9 @@
 from benchmarks.harness import Table
 from benchmarks.prediction_runs import SUBJECTS, log_of, mean_days, percent, train
 from fedpm_client.logs.cases.preparation import prepare
-from fedpm_client.prediction.forecast import forecast
 from fedpm_client.prediction.inputs.examples import examples_of
 from fedpm_client.prediction.inputs.holdout import divide
-from fedpm_client.prediction.scores.totals import tally
+from fedpm_client.prediction.scores.totals import event_scores, score_totals
 from fedpm_shared.prediction.result import Scores
 from fedpm_shared.settings.preparation import Preparation
 
@@ -20,8 +19,8 @@ def exact_scores(name: str, seed: int, epsilon: float) -> Scores:
     trained = train(name, seed, epsilon=epsilon, activities=log.activities)
     model = trained.predictor.model
     test = examples_of(divide(log, trained.result.settings, 0).test, log.activities)
-    expected = forecast(model.description.architecture, model.weights, test)
-    return tally(expected, test).scores()
+    expected = event_scores(model.description.architecture, model.weights, test)
+    return score_totals(expected, test).scores()
 
 
 def run() -> list[Table]:

@@ -7,8 +7,9 @@ from benchmarks.harness import Table
 from benchmarks.prediction_runs import SEEDS, SITES, SUBJECTS, log_of, mean_days, percent, train
 from fedpm.prediction.pooled import pooled_cases
 from fedpm_client.prediction.inputs.examples import examples_of
-from fedpm_client.prediction.scores.baselines import baseline_forecast
-from fedpm_client.prediction.scores.totals import tally
+from fedpm_client.prediction.scores.baselines import baseline_scores
+from fedpm_client.prediction.scores.totals import score_totals
+from fedpm_shared.prediction.architecture import Architecture
 from fedpm_shared.prediction.result import Scores, TrainResult
 
 COMPRESSED = {"quantize": 8, "send_share": 0.35}
@@ -35,7 +36,10 @@ def trial(name: str, seed: int) -> Trial:
         trained.result,
         train(name, seed, holdout="time").result,
         train(name, seed, **COMPRESSED).result,
-        tally(baseline_forecast(training, test, len(names)), test).scores(),
+        score_totals(
+            baseline_scores(training, test, Architecture.of(trained.result.settings, len(names))),
+            test,
+        ).scores(),
         [trained.predictor.personalize(site, resource).after for site in sites],
     )
 

@@ -64,7 +64,8 @@ def plain_training_rate(
     positions, batches = positions_of(examples.offsets), []
     for events in sampled(examples).reshape(-1, BATCH):
         length = (positions if to_longest_case else positions[events]).max()
-        answers = examples.targets[events], to_scale(examples.durations[events])
+        classes, *durations = (targets[events] for targets in examples.targets.values())
+        answers = classes, to_scale(np.stack(durations, axis=1))
         batches.append((padded(examples, events, length), *map(torch.from_numpy, answers)))
 
     def epoch() -> None:

@@ -19,8 +19,8 @@ _RENDER = """
 import sys, time, fedpm, fedpm.simulation.run, fedpm_server.discovery.job
 outcome = fedpm.load(sys.argv[1]).outcome
 start = time.perf_counter()
-from fedpm.report import render
-render(outcome)
+from fedpm.results import finished
+finished(outcome).report_files()
 print(time.perf_counter() - start)
 """
 

@@ -11,12 +11,14 @@ trained.predict("running.csv")
 
 from fedpm_shared import __version__
 from fedpm_shared.errors import FedpmError, InputError, JobError
+lazy from fedpm.discovery.finished import Discovery
 lazy from fedpm.discovery.process_model import ProcessModel
 lazy from fedpm.inspection.summary import inspect
 lazy from fedpm.jobs import discover, train
 lazy from fedpm.logs import read_log
+lazy from fedpm.prediction.finished import Training
 lazy from fedpm.prediction.predictor import Predictor
-lazy from fedpm.results import Discovery, Training, load
+lazy from fedpm.results import load
 
 __all__ = [
     "Discovery",

@@ -6,20 +6,18 @@ from pathlib import Path
 from typing import cast
 
 from fedpm.progress import watching
-from fedpm.results import Discovery, Training, save_outcome
+from fedpm.results import Finished, finished
 from fedpm.simulation.filters import check_cases_are_left, warn_of_stray_names
 from fedpm.simulation.sites import read_sites
-from fedpm_shared.discovery.result import DiscoverResult
 from fedpm_shared.errors import TooLittleDataError
-from fedpm_shared.prediction.result import TrainResult
 from fedpm_shared.progress import Progress, unwatched
 from fedpm_shared.results.folder import check_writable
-from fedpm_shared.results.outcome import AnyResult, Outcome
 from fedpm_shared.settings.discovery import DiscoverSettings
-from fedpm_shared.settings.kinds import AnySettings
+from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.training import TrainSettings
-lazy from fedpm.prediction.pooled import with_pooled
+lazy from fedpm.discovery.finished import Discovery
+lazy from fedpm.prediction.finished import Training
 lazy from fedpm.simulation.run import simulate
 
 
@@ -36,10 +34,8 @@ def discover(
     `logs` is one log, a list with one for each site, or a dict by site name. `split` deals one
     log's cases out to that many sites. `out` is a folder for the result and its report.
     """
-    how = ReadOptions.take(options)
-    settings = DiscoverSettings.parse(options)
-    outcome = run_simulation(logs, how, settings, split=split, out=out, progress=progress)
-    return Discovery(cast(Outcome[DiscoverResult], outcome))
+    how, settings = ReadOptions.take(options), DiscoverSettings.parse(options)
+    return cast("Discovery", run_simulation(logs, how, settings, split, out, progress))
 
 
 def train(
@@ -52,21 +48,18 @@ def train(
 ) -> Training:
     """Train a predictor of running cases in a simulated federation. See `discover` for the
     arguments."""
-    how = ReadOptions.take(options)
-    settings = TrainSettings.parse(options)
-    outcome = run_simulation(logs, how, settings, split=split, out=out, progress=progress)
-    return Training(cast(Outcome[TrainResult], outcome))
+    how, settings = ReadOptions.take(options), TrainSettings.parse(options)
+    return cast("Training", run_simulation(logs, how, settings, split, out, progress))
 
 
 def run_simulation(
     logs: object,
     options: ReadOptions,
-    settings: AnySettings,
-    *,
+    settings: JobSettings,
     split: int | None = None,
     out: str | PathLike[str] | None = None,
     progress: bool = True,
-) -> Outcome[AnyResult]:
+) -> Finished:
     """From logs to a saved result. The command line and the functions above all come here."""
     if out is not None:
         check_writable(Path(out))
@@ -79,8 +72,7 @@ def run_simulation(
         except TooLittleDataError:
             check_cases_are_left(sites.values(), settings)
             raise
-        if settings.kind == "train" and settings.compare:
-            outcome = with_pooled(cast(Outcome[TrainResult], outcome), sites, watcher)
+        job = finished(outcome).with_all_logs(sites, watcher)
     if out is not None:
-        save_outcome(outcome, Path(out))
-    return outcome
+        job.save(out)
+    return job

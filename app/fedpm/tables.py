@@ -1,12 +1,12 @@
 """Writing tables that are safe to open in a spreadsheet."""
 
-import secrets
 from pathlib import Path
 
 import polars as pl
 import polars.selectors as cs
 
 from fedpm_shared.errors import InputError
+from fedpm_shared.files import replacing
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^[+-]?[0-9]+(?:\.[0-9]+)?$"
@@ -25,20 +25,14 @@ def write_csv(frame: pl.DataFrame, path: Path) -> None:
         (_as_text(column) if column.dtype == pl.String else column).alias(name)
         for column, name in zip(frame, _as_text(pl.Series(frame.columns)), strict=True)
     )
-    draft = path.parent / f".{path.name}.{secrets.token_hex(4)}"
     try:
         if path.exists() and not _is_replaceable(path, safe.columns):
             raise InputError(
                 f"--out would replace {path}, which is not an earlier table of this command. "
                 "Choose another name."
             )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("xb") as file:
-                safe.write_csv(file)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(path) as file:
+            safe.write_csv(file)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
 

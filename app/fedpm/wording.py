@@ -2,6 +2,9 @@
 
 import re
 
+from fedpm_client.logs.names import counted
+lazy from fedpm_shared.results.record import JobRecord
+
 TIME_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
 
 # XML cannot hold most of these, and the direction marks would turn the text around them.
@@ -34,3 +37,10 @@ def percent(share: float) -> str:
 
 def data_size(size: int) -> str:
     return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.3g} kB"
+
+
+def whom(result: JobRecord) -> str:
+    sites = counted(len(result.participants), "site")
+    cases = [site.cases for site in result.sites if site.cases is not None]
+    known = len(cases) == len(result.participants)
+    return f"{sites} and {counted(sum(cases), 'case')}" if known else sites

@@ -13,13 +13,14 @@ from fedpm_client.runtime.source import LogOnDisk
 from fedpm_server.app import server_app
 from fedpm_server.deployment.queue import with_fresh_seed
 from fedpm_server.job import Job
-from fedpm_shared.deployment.files import key_to_pem, write_private
+from fedpm_shared.deployment.files import key_to_pem
 from fedpm_shared.errors import JobError
+from fedpm_shared.files import write_file
 from fedpm_shared.flower import Context, Grid, ServerApp
+from fedpm_shared.kinds import settings_from_json
 from fedpm_shared.masking.identity import new_identity
 from fedpm_shared.results.folder import check_writable
 from fedpm_shared.settings.job import Membership
-from fedpm_shared.settings.kinds import settings_from_json
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.store import Store
 
@@ -52,9 +53,9 @@ def site_of(context: Context) -> Site:
     name = str(config.pop("name", context.node_id))
     folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not folder.key_file.exists():
-        write_private(folder.key_file, key_to_pem(new_identity()))
+        write_file(folder.key_file, key_to_pem(new_identity()), private=True)
     if not folder.policy_file.exists():
-        write_private(folder.policy_file, Policy().to_toml().encode())
+        write_file(folder.policy_file, Policy().to_toml().encode(), private=True)
     source, record = LogOnDisk(log, ReadOptions.take(config)), AuditLog(folder.audit_file).record
     return Site(name, source, folder.policy, folder.identity(), Store(folder.store_file), record)
 

@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass, field
 
+from fedpm_shared.kinds import kind_named
 from fedpm_shared.progress import Watcher, unwatched
-from fedpm_shared.settings.job import Membership
-from fedpm_shared.settings.kinds import AnySettings
+from fedpm_shared.settings.job import JobSettings, Membership
 from fedpm_shared.store import Store
-
-_DEFAULT_MIN_SITES = {"discover": 2, "train": 3}
 
 
 @dataclass(frozen=True)
 class Job:
     id: str
-    settings: AnySettings
+    settings: JobSettings
     membership: Membership
     """Its `sites` name every site that is asked."""
     journal: Store = field(default_factory=Store)
@@ -24,5 +22,5 @@ class Job:
 
     @property
     def min_sites(self) -> int:
-        default = min(_DEFAULT_MIN_SITES[self.settings.kind], len(self.membership.sites))
+        default = min(kind_named(self.settings.kind).min_sites, len(self.membership.sites))
         return self.membership.min_sites or default

@@ -8,7 +8,6 @@ os.environ["FLWR_DISABLE_UPDATE_CHECK"] = "1"
 os.environ["FLWR_DISABLE_RUNTIME_DEPENDENCY_INSTALLATION"] = "1"
 
 from flwr.app import (
-    Array,
     ArrayRecord,
     ConfigRecord,
     Context,
@@ -19,25 +18,6 @@ from flwr.app import (
 )
 from flwr.clientapp import ClientApp
 from flwr.serverapp import Grid, ServerApp
-from flwr.serverapp.strategy import FedAdam, FedAvg, FedProx, Result, Strategy
+from flwr.serverapp.strategy import Result, Strategy
 
 logging.getLogger("flwr").setLevel(logging.ERROR)
-
-__all__ = [
-    "Array",
-    "ArrayRecord",
-    "ClientApp",
-    "ConfigRecord",
-    "Context",
-    "FedAdam",
-    "FedAvg",
-    "FedProx",
-    "Grid",
-    "Message",
-    "MessageType",
-    "MetricRecord",
-    "RecordDict",
-    "Result",
-    "ServerApp",
-    "Strategy",
-]

@@ -198,7 +198,7 @@ def test_a_sites_name_cannot_steer_the_terminal(logs, tmp_path, capsys):
     hostile = "[bold]\x1b[2J,=1+1"
     tiny = generate_sites(9)[logs[0].stem]
     found = fedpm.discover({"a": logs[0], hostile: tiny}, population=4, generations=1)
-    show_summary(found.outcome, tmp_path)
+    show_summary(found, tmp_path)
     shown = capsys.readouterr()
     assert r"Absent: [bold]\x1b[2J,=1+1" in shown.out
     assert "\x1b" not in shown.out + shown.err

@@ -28,13 +28,13 @@ def test_a_users_own_file_is_never_replaced(name, tmp_path):
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("failing", ["open", "rename"])
+@pytest.mark.parametrize("failing", ["replace", "rename"])
 def test_a_failed_write_leaves_the_earlier_result(failing, tmp_path, monkeypatch):
     write_folder(tmp_path / "out", {"result.json": b"1"})
     original = getattr(Path, failing)
 
     def full_disk(path, *arguments, **options):
-        if path.name in ("report.html", "new"):
+        if path.name.startswith((".report.html", "new")):
             raise OSError("No space left on device")
         return original(path, *arguments, **options)
 

@@ -81,4 +81,4 @@ def test_links_lead_somewhere(page):
 
 def test_the_privacy_page_names_every_rule():
     page = (ROOT / "docs" / "privacy.md").read_text()
-    assert [rule for rule in Policy.model_fields if f"`{rule}`" not in page] == ["format"]
+    assert [rule for rule, *_ in Policy().rules() if f"`{rule}`" not in page] == ["format"]

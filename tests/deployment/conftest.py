@@ -7,13 +7,10 @@ import pytest
 from fedpm_client.link.connection import Connection
 from fedpm_server.deployment.certificate import Certificate
 from fedpm_server.deployment.coordinator import listen
-from fedpm_server.deployment.history import History
-from fedpm_server.deployment.queue import JobQueue
-from fedpm_server.deployment.registry import Registry
+from fedpm_server.deployment.operations import Operations
 from fedpm_server.link.app import sites_app
 from fedpm_server.link.grid import LinkGrid
 from fedpm_server.link.server import serve_sites
-from fedpm_server.link.state import SiteLinks
 from fedpm_server.operator.service import OperatorService, serve_operator
 from fedpm_shared.deployment.routes import address
 from fedpm_shared.masking.identity import new_identity
@@ -40,17 +37,15 @@ def serve():
     with ExitStack() as stack:
 
         def start(folder):
-            settings, database, certificate = (
+            settings, certificate, operations = (
                 folder.settings(),
-                folder.database(),
                 Certificate(folder),
+                Operations(folder),
             )
-            registry, history = Registry(database), History(database)
-            links = SiteLinks(registry)
-            queue = JobQueue(history, registry, folder.journals(), links)
-            service = OperatorService(queue, history, links, folder.token())
+            registry, history, links = operations.registry, operations.history, operations.links
+            service = OperatorService(operations, folder.token())
             listener = stack.enter_context(listen(*settings.sites_endpoint))
-            app = sites_app(links, registry, history)
+            app = sites_app(operations)
             stack.enter_context(serve_sites(app, links, listener, certificate))
             operator_address = address(*settings.operator_endpoint)
             stack.enter_context(serve_operator(service, operator_address, certificate))

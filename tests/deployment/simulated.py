@@ -14,7 +14,7 @@ INCIDENTAL = {
 
 
 def assert_as_simulated(outcome, logs):
-    simulated = run_simulation(logs, ReadOptions(), outcome.result.settings, progress=False)
+    simulated = run_simulation(logs, ReadOptions(), outcome.result.settings, progress=False).outcome
     assert not outcome.result.simulated
     assert outcome.result.model_dump(exclude=INCIDENTAL) == simulated.result.model_dump(
         exclude=INCIDENTAL

@@ -10,6 +10,7 @@ import pytest
 
 import fedpm
 from fedpm_shared.errors import JobError
+from fedpm_shared.kinds import KINDS
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.job import Membership
 from fedpm_shared.settings.training import TrainSettings
@@ -29,7 +30,11 @@ def started(tmp_path_factory):
         logs = {name: write_log(root / f"{name}.csv", seed) for seed, name in enumerate("abc")}
         deployment.add_sites(logs)
         for name in logs:
-            policy = deployment.site(name).policy().model_copy(update={"min_sites_train": 2})
+            policy = (
+                deployment.site(name)
+                .policy()
+                .model_copy(update={"min_sites": dict.fromkeys(KINDS, 2)})
+            )
             deployment.site(name).policy_file.write_text(policy.to_toml())
         yield deployment
 

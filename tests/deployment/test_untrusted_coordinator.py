@@ -60,7 +60,7 @@ def test_an_app_bundle_is_never_fetched_or_run(coordinator, folder, tmp_path, mo
         paths.add(request.scope["path"])
         admit(self, request)
 
-    monkeypatch.setattr(admission.Gate, "_admit", admit_and_note)
+    monkeypatch.setattr(admission.Admission, "_admit", admit_and_note)
     with ThreadPoolExecutor() as pool:
         site = pool.submit(run_site, folder, save_outcome)
         try:
@@ -79,7 +79,7 @@ def test_an_app_bundle_is_never_fetched_or_run(coordinator, folder, tmp_path, mo
 
 
 def test_only_a_sound_result_of_a_known_job_is_saved(folder, log, tmp_path):
-    files = run_simulation([log], ReadOptions(), SETTINGS, progress=False).files()
+    files = run_simulation([log], ReadOptions(), SETTINGS, progress=False).outcome.files()
     endings = {
         "unknown": files,
         "../outside": files,

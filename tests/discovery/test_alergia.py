@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from fedpm_client.discovery.alergia import Alergia
 from fedpm_client.discovery.gaspd import gaspd
-from fedpm_shared.discovery.automata.relevance import tally
+from fedpm_shared.discovery.automata.relevance import relevance_terms
 from fedpm_shared.discovery.result import Score
 from fedpm_shared.discovery.search.fitting import fit, table_of
 from fedpm_shared.discovery.search.pareto import pareto_front, select_dffa
@@ -120,7 +120,7 @@ def test_gaspd_gives_a_front_of_releasable_models(cases, min_cases):
         assert model.size == dffa.size <= 20
         assert model.support >= min_cases
         assert dffa.arrivals.tolist() == dffa.visits.tolist()
-        assert model.relevance == pytest.approx(tally(dffa, variants).relevance)
+        assert model.relevance == pytest.approx(relevance_terms(dffa, variants).relevance)
 
 
 def test_gaspd_finds_the_process_behind_a_log():

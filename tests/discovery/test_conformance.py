@@ -8,7 +8,7 @@ from hypothesis import assume, given
 
 from fedpm_client.discovery.conformance import check_conformance
 from fedpm_shared.discovery.automata.formats import as_written, to_sdfa
-from fedpm_shared.discovery.automata.relevance import replay, tally
+from fedpm_shared.discovery.automata.relevance import relevance_terms, replay
 from tests.discovery.examples import automata, automaton, log_of, small_logs, spelled, traces_of
 
 MODEL = automaton(6, [0, 0, 6], (0, "a", 1, 6), (1, "b", 2, 6), (2, "b", 2, 2))
@@ -72,7 +72,7 @@ def test_relevance_agrees_with_ebi(model, cases):
     activities = sorted(set("".join(cases)))
     assume(activities)
     theirs = ebi.conformance_entropic_relevance(xes_of(cases), to_sdfa(model))
-    ours = tally(model, traces_of(cases, activities)).relevance
+    ours = relevance_terms(model, traces_of(cases, activities)).relevance
     assert ours == pytest.approx(float(str(theirs).split("Approximately")[-1]), abs=1e-9)
 
 

@@ -14,23 +14,33 @@ from fedpm_client.privacy.outgoing import Summand
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.runtime.site import Site
 from fedpm_client.runtime.source import LogInMemory
-from fedpm_client.runtime.task import Task
-from fedpm_client.runtime.tasks import start_task
+from fedpm_client.runtime.task import Task, start_task
 from fedpm_server.app import run_job
 from fedpm_server.federation.federation import Federation
+from fedpm_server.federation.record import job_record
 from fedpm_server.job import Job
 from fedpm_shared.flower import Message
 from fedpm_shared.masking.identity import new_identity
+from fedpm_shared.masking.totals import Totals
+from fedpm_shared.results.record import JobRecord
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.job import Membership
 from fedpm_shared.store import Store
 from fedpm_shared.wire.envelope import unwrap, wrap
-from fedpm_shared.wire.federation_pb2 import Cohort, Part, Reply, Request
-from fedpm_shared.wire.packing import pack
+from fedpm_shared.wire.federation_pb2 import Cohort, Reply, Request
 
 PHASES = ["advertise", "share", "mask", "unmask"]
-LAYOUT = [Part(bits=64, length=3), Part(bits=8, length=5)]
-QUESTION = pack(Cohort())
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers(Totals):
+    wide: np.ndarray
+    narrow: np.ndarray
+
+
+ZERO = Numbers(np.zeros(3, np.int64), np.zeros(5, np.int8))
+LAYOUT = ZERO.layout()
+QUESTION = Cohort()
 
 
 def frame_of(traces):
@@ -47,7 +57,7 @@ def frame_of(traces):
 def numbers_of(site):
     """What a site adds to a sum: different at each, and known to the test."""
     rng = np.random.default_rng(list(site.encode()))
-    return [rng.integers(-(2**50), 2**50, 3), rng.integers(-9, 9, 5)]
+    return [rng.integers(-(2**50), 2**50, 3), rng.integers(-9, 9, 5).astype(np.int8)]
 
 
 def sum_of(sites):
@@ -62,7 +72,7 @@ class Adding(Task):
         return self.job.log
 
     def answer(self, turn):
-        return Summand("numbers", numbers_of(self.job.site), support=self.job.log.cases)
+        return Summand("numbers", Numbers(*numbers_of(self.job.site)), support=self.job.log.cases)
 
 
 @dataclass
@@ -163,5 +173,9 @@ def adding_rig(names="abcde", **policy):
 
 
 def total_of(federation, step="1/sum"):
-    total = federation.sum(step, QUESTION, LAYOUT)
-    return total.sites, [part.tolist() for part in total.parts]
+    total = federation.sum(step, QUESTION, ZERO)
+    return total.sites, [part.tolist() for part in total.figures.parts().values()]
+
+
+def record_of(federation):
+    return JobRecord(**job_record(federation))

@@ -11,7 +11,16 @@ from fedpm_shared.store import Store
 from fedpm_shared.wire.federation_pb2 import Advert, OpenShares, Request, SealedShares, Vector
 from fedpm_shared.wire.packing import pack, unpack
 from fedpm_shared.wire.rules import Rule
-from tests.federation.rig import LAYOUT, PHASES, Adding, adding_rig, numbers_of, sum_of, total_of
+from tests.federation.rig import (
+    LAYOUT,
+    PHASES,
+    Adding,
+    Numbers,
+    adding_rig,
+    numbers_of,
+    sum_of,
+    total_of,
+)
 
 
 class CrashError(Exception):
@@ -277,7 +286,7 @@ def test_a_corrupt_vector_of_the_right_size_voids_the_sum(place):
 def test_a_site_checks_its_own_part_before_masking(spoil):
     class Spoiled(Adding):
         def answer(self, turn):
-            return Summand("numbers", spoil(numbers_of("e")), support=None)
+            return Summand("numbers", Numbers(*spoil(numbers_of("e"))), support=None)
 
     rig = adding_rig("abcd")
     rig.add("e", task=Spoiled)

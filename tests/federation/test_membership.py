@@ -1,11 +1,10 @@
 import pytest
 
 from fedpm_client.privacy.approval import Approvals
-from fedpm_server.federation.record import job_record
 from fedpm_shared.errors import JobError, TooLittleDataError
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.wire.federation_pb2 import Reply
-from tests.federation.rig import Adding, Rig, adding_rig, frame_of, sum_of, total_of
+from tests.federation.rig import Adding, Rig, adding_rig, frame_of, record_of, sum_of, total_of
 
 
 def test_a_site_that_misses_the_start_is_named_and_cannot_join_later():
@@ -14,7 +13,7 @@ def test_a_site_that_misses_the_start_is_named_and_cannot_join_later():
     federation = rig.federation(wait=0.2)
     rig.offline = set()
     assert total_of(federation)[0] == ["a", "b"]
-    record = job_record(federation)
+    record = record_of(federation)
     assert record.participants == ["a", "b"]
     assert record.absent == {"c": "it was not connected"}
 
@@ -33,7 +32,7 @@ def test_a_site_that_is_away_misses_a_step_and_comes_back():
     total_of(federation, "1/sum")
     rig.offline = set()
     total_of(federation, "2/sum")
-    away = job_record(federation).sites[2]
+    away = record_of(federation).sites[2]
     assert away.steps == ["join", "2/sum"]
     assert away.missed == {"1/sum": "it was not connected"}
 
@@ -89,7 +88,7 @@ def test_a_site_whose_log_changes_leaves_the_job():
     federation = rig.federation()
     rig.sites["b"].source = Changed()
     assert total_of(federation)[0] == federation.members == ["a", "c"]
-    assert "changed" in job_record(federation).sites[1].left
+    assert "changed" in record_of(federation).sites[1].left
 
 
 def test_approval_is_awaited_past_the_usual_wait():
@@ -111,7 +110,7 @@ def test_a_declined_job_goes_on_without_the_site():
     federation = rig.federation(
         watcher=lambda _: approvals.waiting() and approvals.decide("job", approve=False)
     )
-    assert job_record(federation).absent == {"c": "it declined the job"}
+    assert record_of(federation).absent == {"c": "it declined the job"}
 
 
 def test_logs_too_small_for_the_policy_name_the_setting():
@@ -146,5 +145,5 @@ def test_sites_that_only_wait_for_another_are_not_blamed(min_sites, message):
 def test_a_job_that_asks_for_less_than_the_policy_is_told():
     rig = adding_rig("ab")
     asking = {k: rig.federation(DiscoverSettings(min_cases=k), name=f"job{k}") for k in (1, 5)}
-    assert "below a site's own policy" in job_record(asking[1]).notes[0]
-    assert job_record(asking[5]).notes == []
+    assert "below a site's own policy" in record_of(asking[1]).notes[0]
+    assert record_of(asking[5]).notes == []

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fedpm
-from fedpm_client.logs import delimited, files
+from fedpm_client.logs.formats import delimited, files
 from fedpm_shared.errors import InputError
 from tests.logs.samples import (
     CLEAN,

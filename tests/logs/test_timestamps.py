@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fedpm_client.logs import rows
+from fedpm_client.logs.formats import table
 from fedpm_shared.errors import InputError
 from tests.logs.samples import read, times
 
@@ -63,7 +63,7 @@ def test_twelve_on_the_clock():
 
 
 def test_the_whole_column_decides_between_day_and_month(monkeypatch):
-    monkeypatch.setattr(rows, "BATCH_ROWS", 1)
+    monkeypatch.setattr(table, "BATCH_ROWS", 1)
     assert parsed("01/02/2024", "2024-05-06", "13/02/2024")[0] == datetime(2024, 2, 1)
     assert parsed("01/02/2024", "2024-05-06", "02/13/2024")[0] == datetime(2024, 1, 2)
     assert parsed("01/01/2024", "02/02/2024")[1] == datetime(2024, 2, 2)

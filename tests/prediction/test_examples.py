@@ -10,25 +10,31 @@ from hypothesis import strategies as st
 from fedpm_client.prediction.inputs.examples import NO_TARGET, examples_of
 from fedpm_client.prediction.inputs.features import event_features
 from fedpm_client.prediction.inputs.holdout import Holdout
-from fedpm_client.prediction.scores.baselines import ORDER, baseline_forecast
-from fedpm_client.prediction.scores.totals import band_totals, fewest_cases, tally
+from fedpm_client.prediction.scores.baselines import ORDER, baseline_scores
+from fedpm_client.prediction.scores.totals import band_totals, fewest_cases, score_totals
+from fedpm_shared.prediction.architecture import Architecture
 from tests.federation.rig import frame_of
-from tests.prediction.samples import log_of, random_examples, tickets
+from tests.prediction.samples import log_of, random_examples, settings, tickets
 
 LENGTHS = st.lists(st.integers(1, 20), min_size=1, max_size=12)
+
+
+def baselines(training, test, activities=3):
+    return baseline_scores(training, test, Architecture.of(settings(), activities))
 
 
 def test_an_open_case_teaches_its_next_steps_and_no_ending():
     examples = examples_of(log_of(frame_of(["abz", "ax"]), complete_when="z"), "abz")
     other, end = 3, 4
-    assert examples.targets.tolist() == [1, 2, end, other, NO_TARGET]
-    hours = [[1, 2], [1, 1], [0, 0], [1, np.nan], [np.nan, np.nan]]
-    np.testing.assert_array_equal(examples.durations / 3600, hours)
+    assert examples.targets["next_activity"].tolist() == [1, 2, end, other, NO_TARGET]
+    np.testing.assert_array_equal(examples.targets["next_time"] / 3600, [1, 1, 0, 1, np.nan])
+    remaining = examples.targets["remaining_time"] / 3600
+    np.testing.assert_array_equal(remaining, [2, 1, 0, np.nan, np.nan])
 
 
 def test_a_target_outside_the_vocabulary_counts_as_wrong():
     examples = examples_of(log_of(frame_of(["ax"] * 5)), "a")
-    assert tally(baseline_forecast(examples, examples, 1), examples).scores().accuracy == 0.5
+    assert score_totals(baselines(examples, examples, 1), examples).scores().accuracy == 0.5
 
 
 def test_missing_and_ancient_timestamps_give_finite_features():
@@ -88,35 +94,44 @@ def contexts(examples):
 def test_the_baselines_agree_with_a_plain_count(taught, asked):
     training, test = random_examples(taught, 1), random_examples(asked, 2)
     successors = {}
-    for suffixes, target in zip(contexts(training), training.targets, strict=True):
+    for suffixes, target in zip(contexts(training), training.targets["next_activity"], strict=True):
         for suffix in suffixes:
             successors.setdefault(suffix, Counter())[target] += 1
-    found = baseline_forecast(training, test, 3)
+    found = baselines(training, test, 3)
     for event, suffixes in enumerate(contexts(test)):
         seen, probability = [successors[s] for s in suffixes if s in successors], 1 / 5
+        target = test.targets["next_activity"][event]
         for counts in seen:
-            mixed = counts[test.targets[event]] + len(counts) * probability
+            mixed = counts[target] + len(counts) * probability
             probability = mixed / (counts.total() + len(counts))
-        assert np.isclose(found.surprise[event], -np.log(probability), atol=1e-5)
-        assert seen[-1][found.choices[event, 0]] == max(seen[-1].values())
-        alike = training.durations[training.tokens[:, 0] == test.tokens[event, 0]]
-        typical = np.median(alike if len(alike) else training.durations, axis=0)
-        np.testing.assert_allclose(found.durations[event], typical)
+        assert np.isclose(found["cross_entropy"][event], -np.log(probability), atol=1e-5)
+        commonest = [step for step, n in seen[-1].items() if n == max(seen[-1].values())]
+        assert found["accuracy"][event] == (target == min(commonest))
+        for head in ("next_time", "remaining_time"):
+            alike = training.targets[head][training.tokens[:, 0] == test.tokens[event, 0]]
+            typical = np.median(alike if len(alike) else training.targets[head])
+            error = abs(typical - test.targets[head][event]) / 86400
+            assert np.isclose(found[f"{head}_mae_days"][event], error)
 
 
 @given(LENGTHS, st.integers(1, 6))
 def test_every_band_rests_on_min_cases_and_the_total_leaves_no_remainder(lengths, min_cases):
     examples = random_examples(lengths)
-    found = baseline_forecast(examples, examples, 3)
-    total, bands = tally(found, examples, min_cases), band_totals(found, found, examples, min_cases)
-    assert bands.sum(axis=0).tolist() == [total.prefixes, total.correct, total.correct]
+    found = baselines(examples, examples, 3)
+    total, bands = (
+        score_totals(found, examples, min_cases),
+        band_totals(found, found, examples, min_cases),
+    )
+    hits = [band.model for band in bands.values()]
+    assert sum(band.count for band in hits) == total.of["accuracy"].count
+    assert sum(band.total for band in hits) == total.of["accuracy"].total
     reaching = [sum(length >= start for length in lengths) for start in (1, 2, 3, 5, 9, 17, 33)]
-    assert (bands[:, 0] > 0).tolist() == [cases >= min_cases for cases in reaching]
+    assert [band.count > 0 for band in hits] == [cases >= min_cases for cases in reaching]
     enough = [cases for cases in reaching if cases >= min_cases]
-    assert fewest_cases(examples, min_cases) == min(enough, default=None)
+    assert fewest_cases(found, examples, min_cases) == min(enough, default=None)
 
 
 def test_remaining_times_of_too_few_finished_cases_stay_at_the_site():
     examples = examples_of(log_of(frame_of(["abz"] * 4 + ["ab"] * 4), complete_when="z"), "abz")
-    total = tally(baseline_forecast(examples, examples, 3), examples, min_cases=5)
-    assert (total.next_times, total.remaining_times) == (16, 0)
+    total = score_totals(baselines(examples, examples, 3), examples, min_cases=5)
+    assert [total.of[f"{head}_time_mae_days"].count for head in ("next", "remaining")] == [16, 0]

@@ -55,8 +55,8 @@ def test_the_network_that_predicts_is_the_one_that_trains(options, lengths):
     weights = np.random.default_rng(0).normal(0, 0.3, shape.parameters).astype(np.float32)
     ours = Network(shape, weights)(cases)
     theirs = DifferentiableNetwork(shape, torch.from_numpy(weights))(cases)
-    np.testing.assert_allclose(ours.logits, theirs.logits, atol=1e-4)
-    np.testing.assert_allclose(ours.times, theirs.times, atol=1e-4)
+    for head in shape.heads:
+        np.testing.assert_allclose(ours[head], theirs[head], atol=1e-4)
 
 
 @given(st.integers(1, 5), st.integers(1, 50), st.integers(1, 40))
@@ -84,9 +84,7 @@ def test_durations_survive_the_fixed_transform():
 
 def test_the_paper_preset_is_the_paper_s_network_and_yields_to_options():
     paper = TrainSettings.parse({"preset": "paper", "rounds": "2"})
-    shapes = Description(
-        vocabulary=("a", "b"), settings=paper, predicts_times=False
-    ).architecture.shapes
+    shapes = Architecture.of(paper, 2).shapes
     assert (paper.rounds, paper.epochs, paper.dropout) == (2, 5, 0.3)
     assert [shape for name, shape in shapes.items() if "weight" in name] == [
         (3, 128),
@@ -97,7 +95,12 @@ def test_the_paper_preset_is_the_paper_s_network_and_yields_to_options():
 
 @pytest.fixture
 def model():
-    description = Description(vocabulary=("ä", "b"), settings=settings(), predicts_times=True)
+    description = Description(
+        architecture=Architecture.of(settings(), 2),
+        vocabulary=("ä", "b"),
+        settings=settings(),
+        predicts_times=True,
+    )
     return TrainedModel(description, description.architecture.initial_weights(1))
 
 
@@ -117,9 +120,15 @@ def test_the_file_is_plain_safetensors_with_its_vocabulary(model, tmp_path):
         (lambda data: b"", "damaged"),
         (lambda data: data[:-4] + np.float32("nan").tobytes(), "damaged"),
         (lambda data: data.replace(b'hidden\\":16', b'hidden\\":17'), "damaged"),
-        (lambda data: data.replace(b'format\\":1', b'format\\":2'), "newer fedpm"),
+        (lambda data: data.replace(b'format\\":2', b'format\\":3'), "newer fedpm"),
     ],
 )
 def test_a_bad_file_is_refused(model, spoil, message):
     with pytest.raises(InputError, match=message):
         TrainedModel.from_bytes(spoil(model.to_bytes()), "it")
+
+
+def test_the_file_does_not_take_its_shape_from_the_settings(model):
+    changed = model.description.model_copy(update={"settings": settings(hidden=99, times=False)})
+    loaded = TrainedModel.from_bytes(TrainedModel(changed, model.weights).to_bytes(), "it")
+    assert loaded.description.architecture == model.description.architecture

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -8,18 +8,16 @@ from opacus.accountants import RDPAccountant
 from opacus.layers import DPGRU
 from torch import nn
 
-from fedpm_client.prediction import private
 from fedpm_client.prediction.inputs.features import positions_of
 from fedpm_client.prediction.inputs.holdout import divide
+from fedpm_client.prediction.learning import private
 from fedpm_client.prediction.learning.clipped_gradient import TIME_WEIGHT, clipped_gradient
 from fedpm_client.prediction.learning.private import PrivateTraining
 from fedpm_client.prediction.learning.trainer import summed_loss
 from fedpm_shared.errors import InputError
-from fedpm_shared.masking.ring import from_fixed
+from fedpm_shared.kinds import settings_from_json
 from fedpm_shared.prediction.accounting import NoisePlan
 from fedpm_shared.prediction.architecture import FEATURES, Architecture
-from fedpm_shared.prediction.network import Outputs
-from fedpm_shared.settings.kinds import settings_from_json
 from fedpm_shared.store import Store
 from fedpm_shared.wire.packing import pack
 from fedpm_shared.wire.prediction_pb2 import CountTargets, ReportScores, ScoreRound
@@ -36,7 +34,7 @@ from tests.prediction.samples import (
 )
 
 PRIVATE = {"epsilon": 3, "activities": ACTIVITIES}
-SHAPE = Architecture(activities=3, embedding=4, hidden=5, layers=2, readout=6, times=True)
+SHAPE = Architecture.of(settings(embedding=4, hidden=5, layers=2, readout=6), activities=3)
 
 
 class OpacusNetwork(nn.Module):
@@ -70,7 +68,9 @@ def test_clipped_gradients_agree_with_opacus(norm):
     inputs = [nn.utils.rnn.pad_sequence(torch.tensor(c).split(lengths), True) for c in columns]
     padded = GradSampleModule(network, loss_reduction="sum")(*inputs)
     outputs = padded[np.repeat(np.arange(4), lengths), positions_of(batch.offsets) - 1]
-    summed_loss(Outputs(outputs[:, :5], outputs[:, 5:]), batch, TIME_WEIGHT).backward()
+    summed_loss(
+        dict(zip(SHAPE.heads, outputs.split([5, 1, 1], 1), strict=True)), batch, TIME_WEIGHT
+    ).backward()
     embedding, *others = (parameter.grad_sample for parameter in network.in_order())
     parts = [embedding, *(part.mT if part.dim() == 3 else part for part in others)]
     by_case = torch.cat([part.flatten(1) for part in parts], dim=1)
@@ -113,7 +113,7 @@ def test_the_noise_has_the_planned_size():
     assert noise.std() == pytest.approx(plan.gradient_noise * private.CLIPPING_NORM, rel=0.03)
     weights = SHAPE.initial_weights(0)
     totals = [replace(nobody, store=Store()).assess(weights, nobody.examples) for _ in range(400)]
-    spread = np.std([from_fixed(total.parts[0]) for total in totals])
+    spread = np.std([astuple(total.totals) for total in totals])
     assert spread == pytest.approx(plan.score_noise, rel=0.12)
 
 
@@ -131,8 +131,8 @@ def test_a_question_asked_twice_gets_the_stored_answer_even_after_a_restart():
     assert not np.array_equal(unrelated.train(weights, 2), answer)
     with pytest.raises(RefusalError):
         restarted.train(weights, 1)
-    scores = [one.assess(weights, first.examples).parts[0] for one in (first, restarted)]
-    assert np.array_equal(*scores)
+    scores = [one.assess(weights, first.examples).totals for one in (first, restarted)]
+    assert scores[0] == scores[1]
 
 
 @pytest.mark.parametrize("cases", [3, 12, 80])

@@ -6,7 +6,6 @@ from fedpm_client.privacy.audit import AuditLog
 from fedpm_client.privacy.budget import Budget
 from fedpm_client.privacy.outgoing import Disclosure
 from fedpm_client.privacy.policy import Policy
-from fedpm_server.federation.record import job_record
 from fedpm_shared.errors import InputError, JobError
 from fedpm_shared.masking.identity import fingerprint, public_identity
 from fedpm_shared.settings.discovery import DiscoverSettings
@@ -15,7 +14,16 @@ from fedpm_shared.store import Store
 from fedpm_shared.wire.federation_pb2 import Cohort, Introduction, Join, Request, Sum
 from fedpm_shared.wire.packing import PROTOCOL, pack, unpack
 from fedpm_shared.wire.rules import Rule
-from tests.federation.rig import LAYOUT, QUESTION, Adding, Rig, adding_rig, frame_of, total_of
+from tests.federation.rig import (
+    LAYOUT,
+    QUESTION,
+    Adding,
+    Rig,
+    adding_rig,
+    frame_of,
+    record_of,
+    total_of,
+)
 
 
 def join(settings, job="job"):
@@ -81,7 +89,7 @@ def test_an_activity_never_to_be_named_is_not(lifecycle):
 
 def test_a_job_with_too_few_sites_for_the_policy_ends_before_anything_is_released():
     rig = adding_rig("ab")
-    with pytest.raises(JobError, match=r"policy of a, b .*min_sites_train"):
+    with pytest.raises(JobError, match=r"policy of a, b .*min_sites"):
         rig.federation(TrainSettings(), min_sites=1)
     assert [exchange.request.step for exchange in rig.sent("a")] == ["join"]
     assert adding_rig("ab", min_sites_train=2).federation(TrainSettings()).members == ["a", "b"]
@@ -122,7 +130,7 @@ def test_a_site_can_list_the_only_keys_that_it_sums_with():
     rig.policies["b"] = Policy(trusted_keys=[keys["a"]])
     federation = rig.federation()
     assert total_of(federation)[0] == ["a", "c"]
-    assert "trusted_keys" in job_record(federation).sites[1].left
+    assert "trusted_keys" in record_of(federation).sites[1].left
 
 
 def test_the_gate_stops_what_a_task_should_have_held_back():

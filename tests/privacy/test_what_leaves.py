@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 import fedpm
 from fedpm_client.runtime.source import LogOnDisk
-from fedpm_client.runtime.tasks import start_task
+from fedpm_client.runtime.task import start_task
 from fedpm_shared.errors import JobError, TooLittleDataError
 from fedpm_shared.masking.ring import RingVector
+from fedpm_shared.prediction.totals import FinalTotals
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.training import TrainSettings
@@ -127,7 +128,24 @@ def test_training_lets_out_no_marker(job):
     assert_no_marker(rig)
     assert not rig.faults
     assert len(outcome.result.rounds) == 2
-    assert all(entry.fewest_cases is None or entry.fewest_cases >= 5 for entry in rig.audits["a"])
+
+
+@pytest.mark.parametrize("min_cases", [5, 1])
+def test_no_score_rests_on_the_few_long_or_finished_cases_of_the_log(min_cases):
+    traces = ["aaaaaaaaaaz"] * 4 + ["aab"] * 40
+    rig = Rig()
+    for name in "abc":
+        log = fedpm.read_log(frame_of(traces), complete_when="z")
+        rig.add(name, log, min_cases=min_cases, require_secure_aggregation=False)
+    rig.run(TrainSettings(rounds=1, holdout="random", test_share=0.8, secure_aggregation=False))
+    (sent,) = (one for one in rig.sent("a") if one.request.step == "assess")
+    vector = RingVector(sent.request.sum.layout, unpack(Vector, sent.reply.answer).data)
+    totals = FinalTotals().filled(vector.parts)
+    for start, band in totals.bands.items():
+        reaching = sum(len(trace) - (trace[-1] != "z") >= start for trace in traces)
+        assert bool(band.model.count) == (reaching >= min_cases)
+    finished = sum(trace[-1] == "z" for trace in traces)
+    assert bool(totals.federated.of["remaining_time_mae_days"].count) == (finished >= min_cases)
 
 
 def test_the_markers_do_leave_once_the_policy_allows_it():

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from fedpm.report import render
+from fedpm.results import finished
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def visit(browser, tmp_path):
     context.on("request", lambda request: requests.append(request.url))
     path = tmp_path / "report.html"
 
-    def open_report(outcome, write=lambda outcome: render(outcome)["report.html"]):
+    def open_report(outcome, write=lambda outcome: finished(outcome).report_files()["report.html"]):
         path.write_bytes(write(outcome))
         page = context.new_page()
         page.goto(path.as_uri())

@@ -7,9 +7,9 @@ from xml.etree.ElementTree import parse
 import pytest
 from playwright.sync_api import expect
 
+from fedpm.discovery import report as discovery_report
 from fedpm.discovery.process_model import ProcessModel
-from fedpm.report import discovery as discovery_report
-from fedpm.report import notebook_html
+from fedpm.results import finished
 from tests.maps.samples import AWKWARD, AWKWARD_SITE, ORDERS, discovery
 from tests.report.samples import scores, training
 
@@ -156,7 +156,8 @@ def test_a_layout_that_takes_too_long_is_ended(visit):
 
 def test_the_report_works_inside_a_notebook(visit):
     page = visit(
-        discovery(ORDERS), lambda outcome: b"\xef\xbb\xbf" + notebook_html(outcome).encode()
+        discovery(ORDERS),
+        lambda outcome: b"\xef\xbb\xbf" + finished(outcome)._repr_html_().encode(),
     )
     report = slide(page.frame_locator("iframe"), "Detail", "End")
     expect(node(report, "Bill")).to_have_count(2)

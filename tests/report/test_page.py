@@ -2,16 +2,16 @@ from dataclasses import replace
 
 import pytest
 
+from fedpm.discovery import report as discovery_report
 from fedpm.prediction.verdict import verdict_of
-from fedpm.report import discovery as discovery_report
-from fedpm.report import render
+from fedpm.results import finished
 from tests.maps.samples import ORDERS, discovery
 from tests.report.samples import scores, training
 
 
 def html(outcome, site=None):
     result = outcome.result.for_site(site) if site else outcome.result
-    return render(replace(outcome, result=result))["report.html"].decode()
+    return finished(replace(outcome, result=result)).report_files()["report.html"].decode()
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,6 @@ lazy from fedpm_client.deployment.folder import SiteFolder
 lazy from fedpm_client.deployment.serving import run_site
 lazy from fedpm_client.privacy.approval import Approvals
 lazy from fedpm_shared.deployment.invite import Invite
-lazy from fedpm_shared.results.outcome import AnyResult, Outcome
 
 app = new_app("Set up and run a site.")
 
@@ -37,7 +36,7 @@ def join(
     ] = False,
 ) -> None:
     """Enrol with an invite, and set up the site's folder."""
-    site, invitation = _open(folder), Invite.read(invite)
+    site, invitation = SiteFolder(folder), Invite.read(invite)
     enrol(site, invitation, log, reading, replace=replace)
     say(f"Enrolled as {invitation.site}. Review {site.policy_file}: it says what may leave.")
     say(f"Next: fedpm client start --dir {folder}")
@@ -47,14 +46,14 @@ def join(
 def start(folder: Dir) -> None:
     """Take part in jobs until stopped. It only connects outwards."""
     with until_stopped():
-        run_site(_open(folder), _save)
+        run_site(SiteFolder(folder), save_outcome)
 
 
 @app.command()
 def check(folder: Dir) -> None:
     """Test the log, policy, address, certificate, clock and version."""
     failed = []
-    for finding in check_site(_open(folder)):
+    for finding in check_site(SiteFolder(folder)):
         show(f"{finding.item:<12}{finding.verdict:<8}{finding.detail}")
         if finding.verdict == "FAILED":
             failed.append(finding.item)
@@ -72,7 +71,7 @@ def approve(
     decline: Annotated[bool, typer.Option("--decline", help="Refuse the job instead.")] = False,
 ) -> None:
     """Let a waiting job start, where the policy sets approve_jobs."""
-    approvals = Approvals(_open(folder).store())
+    approvals = Approvals(SiteFolder(folder).store())
     waiting = approvals.waiting()
     if job is None:
         if not waiting:
@@ -90,7 +89,7 @@ def audit(
 ) -> None:
     """List every message that has left this site."""
     is_empty = True
-    for entry in _open(folder).audit().entries():
+    for entry in SiteFolder(folder).audit().entries():
         is_empty = False
         if isinstance(entry, str):
             say(entry)
@@ -105,11 +104,3 @@ def audit(
             )
     if is_empty:
         say("Nothing has left this site.")
-
-
-def _open(folder: Path) -> SiteFolder:
-    return SiteFolder(folder)
-
-
-def _save(outcome: Outcome[AnyResult], folder: Path) -> None:
-    save_outcome(outcome, folder)

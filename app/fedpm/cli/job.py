@@ -8,19 +8,16 @@ from typing import Annotated
 import typer
 
 from fedpm.cli.main import INTERRUPTED
-from fedpm.cli.options import new_app, with_settings
+from fedpm.cli.options import for_each_kind, new_app
 from fedpm.console import say, show, show_table
 from fedpm.progress import missing_sites, watching
 from fedpm_server.operator.client import Operator
 from fedpm_shared.errors import InputError
 from fedpm_shared.results.folder import check_writable
-from fedpm_shared.settings.discovery import DiscoverSettings
-from fedpm_shared.settings.job import Membership
-from fedpm_shared.settings.kinds import AnySettings
-from fedpm_shared.settings.training import TrainSettings
+from fedpm_shared.settings.job import JobSettings, Membership
 from fedpm_shared.wire.operator_pb2 import JobStatus
 lazy from fedpm.cli.summary import show_summary
-lazy from fedpm.results import save_outcome
+lazy from fedpm.results import finished
 
 app = new_app("Start and follow jobs on a running coordinator.")
 
@@ -32,30 +29,26 @@ Id = Annotated[str | None, typer.Argument(metavar="[JOB]", help="By default the 
 _OPEN = (JobStatus.QUEUED, JobStatus.RUNNING)
 
 
-@app.command()
-@with_settings
-def discover(
+@for_each_kind(app)
+def submit(
     folder: Dir,
     membership: Membership,
-    settings: DiscoverSettings,
+    settings: JobSettings,
     out: Out = None,
     detach: Detach = False,
 ) -> None:
-    """Discover a process map across the sites."""
-    _submit(folder, settings, membership, out, detach=detach)
-
-
-@app.command()
-@with_settings
-def train(
-    folder: Dir,
-    membership: Membership,
-    settings: TrainSettings,
-    out: Out = None,
-    detach: Detach = False,
-) -> None:
-    """Train a predictor across the sites."""
-    _submit(folder, settings, membership, out, detach=detach)
+    if out is not None:
+        check_writable(out)
+    elif not detach:
+        raise InputError("Give --out, the folder for the result, or --detach.")
+    with Operator(folder) as operator:
+        job = operator.submit(settings, membership, out)
+        if detach:
+            show(job)
+            say(f"Next: fedpm job watch {job} --dir {folder}")
+        else:
+            say(f"Submitted {job}.")
+            _follow(operator, folder, job, out)
 
 
 @app.command("list")
@@ -126,23 +119,6 @@ def fetch(folder: Dir, job: Id = None, out: Out = None) -> None:
         _save(operator, job, out)
 
 
-def _submit(
-    folder: Path, settings: AnySettings, membership: Membership, out: Path | None, *, detach: bool
-) -> None:
-    if out is not None:
-        check_writable(out)
-    elif not detach:
-        raise InputError("Give --out, the folder for the result, or --detach.")
-    with Operator(folder) as operator:
-        job = operator.submit(settings, membership, out)
-        if detach:
-            show(job)
-            say(f"Next: fedpm job watch {job} --dir {folder}")
-        else:
-            say(f"Submitted {job}.")
-            _follow(operator, folder, job, out)
-
-
 def _follow(operator: Operator, folder: Path, job: str, out: Path | None) -> None:
     try:
         with watching() as watcher:
@@ -157,9 +133,9 @@ def _follow(operator: Operator, folder: Path, job: str, out: Path | None) -> Non
 
 
 def _save(operator: Operator, job: str, out: Path) -> None:
-    outcome = operator.fetch(job)
-    save_outcome(outcome, out)
-    show_summary(outcome, out)
+    result = finished(operator.fetch(job))
+    result.save(out)
+    show_summary(result, out)
 
 
 def _latest(operator: Operator, states: Container[int], description: str) -> str:

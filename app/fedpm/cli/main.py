@@ -15,6 +15,7 @@ from fedpm_shared import __version__
 from fedpm_shared.errors import FedpmError
 lazy from fedpm.cli.messages import Messages
 lazy from fedpm.console import say
+lazy from fedpm_shared.kinds import KINDS
 
 INTERRUPTED = 130
 
@@ -39,7 +40,7 @@ class _LazyCommands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in ("discover", "train"):
+        if cmd_name not in COMMANDS and cmd_name in KINDS:
             ctx.fail(
                 f"Run `fedpm simulate {cmd_name}` on logs that you hold, or `fedpm job {cmd_name}` "
                 "on a coordinator."

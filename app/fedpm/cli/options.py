@@ -14,6 +14,7 @@ import typer.core
 from pydantic.fields import FieldInfo
 
 from fedpm_shared.settings.base import Settings, option
+lazy from fedpm_shared.kinds import KINDS
 
 # Plain help reads best at 80 columns. With this on, typer still escapes it for rich.
 typer.core.HAS_RICH = False
@@ -25,15 +26,16 @@ def new_app(help_text: str | None = None) -> typer.Typer:
     )
 
 
-def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+def with_settings(command: Callable[..., None], **narrowed: type[Settings]) -> Callable[..., None]:
     """Replace each parameter whose type is a group of settings by one option for each of its
-    fields. The command gets the group back, with only what the user typed counted as set."""
+    fields. The command gets the group back, with only what the user typed counted as set.
+    `narrowed` gives a parameter a subclass of its type."""
     parameters = inspect.signature(command, eval_str=True).parameters
     groups = {
         name: parameter.annotation
         for name, parameter in parameters.items()
         if inspect.isclass(parameter.annotation) and issubclass(parameter.annotation, Settings)
-    }
+    } | narrowed
     fields = {
         name: field
         for group in groups.values()
@@ -52,6 +54,16 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = signature  # type: ignore[attr-defined]
     run.__annotations__ = {name: p.annotation for name, p in signature.parameters.items()}
     return run
+
+
+def for_each_kind(app: typer.Typer) -> Callable[[Callable[..., None]], None]:
+    """Add a command for each kind of job, with that kind's `settings`."""
+
+    def add(command: Callable[..., None]) -> None:
+        for name, kind in KINDS.items():
+            app.command(name, help=kind.purpose)(with_settings(command, settings=kind.settings))
+
+    return add
 
 
 def typed(*groups: Settings) -> dict[str, typing.Any]:

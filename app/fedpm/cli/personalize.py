@@ -12,9 +12,9 @@ from fedpm_shared.results.folder import check_writable
 from fedpm_shared.settings.personalizing import PersonalizeSettings
 from fedpm_shared.settings.preparation import Preparation
 from fedpm_shared.settings.reading import ReadOptions
-lazy from fedpm.cli.summary import show_scores
 lazy from fedpm.prediction.personalization import check_not_a_job
 lazy from fedpm.prediction.predictor import Predictor
+lazy from fedpm.prediction.rivals import show_scores
 
 app = new_app()
 

@@ -5,11 +5,9 @@ from typing import Annotated
 
 import typer
 
-from fedpm.cli.options import new_app, with_settings
-from fedpm_shared.settings.discovery import DiscoverSettings
-from fedpm_shared.settings.kinds import AnySettings
+from fedpm.cli.options import for_each_kind, new_app
+from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.settings.reading import ReadOptions
-from fedpm_shared.settings.training import TrainSettings
 lazy from fedpm.cli.summary import show_summary
 lazy from fedpm.jobs import run_simulation
 
@@ -22,25 +20,14 @@ Split = Annotated[
 ]
 
 
-@app.command()
-@with_settings
-def discover(
-    logs: Logs, out: Out, settings: DiscoverSettings, reading: ReadOptions, split: Split = None
+@for_each_kind(app)
+def simulate(
+    logs: Logs, out: Out, settings: JobSettings, reading: ReadOptions, split: Split = None
 ) -> None:
-    """Find a stochastic process map."""
-    run_and_show(logs, reading, settings, out, split)
-
-
-@app.command()
-@with_settings
-def train(
-    logs: Logs, out: Out, settings: TrainSettings, reading: ReadOptions, split: Split = None
-) -> None:
-    """Train a predictor of running cases."""
     run_and_show(logs, reading, settings, out, split)
 
 
 def run_and_show(
-    logs: object, reading: ReadOptions, settings: AnySettings, out: Path, split: int | None = None
+    logs: object, reading: ReadOptions, settings: JobSettings, out: Path, split: int | None = None
 ) -> None:
     show_summary(run_simulation(logs, reading, settings, split=split, out=out), out)

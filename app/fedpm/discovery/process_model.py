@@ -23,6 +23,7 @@ from fedpm_shared.discovery.automata.formats import (
 )
 from fedpm_shared.discovery.result import DiscoverResult, ScoredModel
 from fedpm_shared.errors import InputError
+from fedpm_shared.files import write_file
 from fedpm_shared.results.folder import read_folder
 from fedpm_shared.results.outcome import RESULT_FILE, Outcome, outcome_from_files
 lazy from fedpm.discovery.scoring import score
@@ -123,9 +124,7 @@ class ProcessModel:
         self._check(view)
         if path.exists() and any(path.samefile(kept) for kept in self._own_files()):
             raise InputError(f"That would replace the model file {path}. Choose another name.")
-        document = writers[path.suffix.lower()]()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(document)
+        write_file(path, writers[path.suffix.lower()]())
 
     def to_pm4py_dfg(self) -> DirectlyFollows:
         """The arcs, start activities and end activities, as `pm4py.discover_dfg` gives them."""
@@ -167,8 +166,8 @@ class ProcessModel:
 
 def _discovery_in(folder: Path) -> Outcome[DiscoverResult]:
     outcome = outcome_from_files(read_folder(folder))
-    if outcome.result.kind != "discover":
-        raise InputError(f"{folder} holds a predictor. Give the folder of a discovery job.")
+    if not isinstance(outcome.result, DiscoverResult):
+        raise InputError(f"{folder} holds no process model. Give the folder of a discovery job.")
     return cast(Outcome[DiscoverResult], outcome)
 
 

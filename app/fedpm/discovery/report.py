@@ -12,7 +12,8 @@ from fedpm.maps.layout import LayoutError
 from fedpm.maps.pictures import to_svg
 from fedpm.maps.process_map import ProcessMap
 from fedpm.report.charts import Axis, Chart, Series
-from fedpm.report.page import ASSETS, REPORT_FILE, page
+from fedpm.report.page import ASSETS, page
+from fedpm.results import REPORT_FILE
 from fedpm.wording import printable
 from fedpm_shared.discovery.automata.views import likeliest_traces
 from fedpm_shared.discovery.result import DiscoverResult, ScoredModel
@@ -55,7 +56,9 @@ def discovery_files(outcome: Outcome[DiscoverResult]) -> dict[str, bytes]:
         }
     svg = drawing.result()
     charts = {"front": _front_chart(result, front)}
-    report = page(result, charts, scripts=_SCRIPTS, data=data, svg=svg, paths=paths)
+    report = page(
+        "discovery/report.html", result, charts, scripts=_SCRIPTS, data=data, svg=svg, paths=paths
+    )
     return {REPORT_FILE: report} | ({MAP_FILE: svg.encode()} if svg else {})
 
 

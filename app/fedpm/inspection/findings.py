@@ -1,19 +1,73 @@
-"""An inspection as people read it."""
+"""What an inspection finds, and how people read it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
+from dataclasses import asdict, astuple, dataclass
 
 from fedpm.wording import duration, percent, printable
 from fedpm_client.logs.names import listed
-lazy from fedpm.inspection.summary import Inspection
 
 SHOWN_ACTIVITIES = 15
 SHOWN_VARIANTS = 5
 SHOWN_STEPS = 12
 
 
-def to_text(found: Inspection) -> str:
-    return "\n".join(printable(line).rstrip() for line in _lines(found))
+@dataclass(frozen=True)
+class Variant:
+    activities: list[str]
+    cases: int
+
+
+@dataclass(frozen=True)
+class Spread:
+    least: float
+    median: float
+    mean: float
+    most: float
+
+
+@dataclass(frozen=True)
+class HeldBack:
+    """What fewer than `min_cases` cases show."""
+
+    min_cases: int
+    activities: list[str]
+    events: int
+    """Of those activities."""
+    steps: int
+    """Directly-follows pairs, counting a case's start and end."""
+    cases: int
+    """That take such a step."""
+
+
+@dataclass(frozen=True, repr=False)
+class Inspection:
+    """The fields of `fedpm inspect --json`. It prints as the command does."""
+
+    cases: int
+    events: int
+    variants: int
+    activities: dict[str, int]
+    """The number of events of each, most first."""
+    top_variants: list[Variant]
+    start: str | None
+    end: str | None
+    open_cases: int
+    open_cases_estimated: bool
+    tie_share: float
+    """Of adjacent events in a case, the share with one timestamp."""
+    events_without_time: int
+    case_events: Spread | None
+    case_seconds: Spread | None
+    held_back: HeldBack
+    source: str
+    reading: dict[str, str]
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, object]:
+        return {"format": 1, **asdict(self)}
+
+    def __repr__(self) -> str:
+        return "\n".join(printable(line).rstrip() for line in _lines(self))
 
 
 def _lines(found: Inspection) -> Iterator[str]:

@@ -1,13 +1,12 @@
 """What a log holds, how it was read, and what a site would hold back."""
 
 import heapq
-from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fedpm.inspection.findings import to_text
+from fedpm.inspection.findings import HeldBack, Inspection, Spread, Variant
 from fedpm_client.logs.cases.preparation import stages
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.names import counted
@@ -17,65 +16,6 @@ from fedpm_shared.settings.inspection import InspectSettings
 from fedpm_shared.settings.reading import ReadOptions
 
 TOP_VARIANTS = 10
-
-
-@dataclass(frozen=True)
-class Variant:
-    activities: list[str]
-    cases: int
-
-
-@dataclass(frozen=True)
-class Spread:
-    least: float
-    median: float
-    mean: float
-    most: float
-
-
-@dataclass(frozen=True)
-class HeldBack:
-    """What fewer than `min_cases` cases show."""
-
-    min_cases: int
-    activities: list[str]
-    events: int
-    """Of those activities."""
-    steps: int
-    """Directly-follows pairs, counting a case's start and end."""
-    cases: int
-    """That take such a step."""
-
-
-@dataclass(frozen=True, repr=False)
-class Inspection:
-    """The fields of `fedpm inspect --json`. It prints as the command does."""
-
-    cases: int
-    events: int
-    variants: int
-    activities: dict[str, int]
-    """The number of events of each, most first."""
-    top_variants: list[Variant]
-    start: str | None
-    end: str | None
-    open_cases: int
-    open_cases_estimated: bool
-    tie_share: float
-    """Of adjacent events in a case, the share with one timestamp."""
-    events_without_time: int
-    case_events: Spread | None
-    case_seconds: Spread | None
-    held_back: HeldBack
-    source: str
-    reading: dict[str, str]
-    notes: list[str]
-
-    def to_dict(self) -> dict[str, object]:
-        return {"format": 1, **asdict(self)}
-
-    def __repr__(self) -> str:
-        return to_text(self)
 
 
 def inspect(log: object, **options: object) -> Inspection:

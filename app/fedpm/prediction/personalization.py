@@ -1,21 +1,19 @@
-"""What fine-tuning at one site gives back, and its folder."""
+"""The folder of a personalized model."""
 
-from os import PathLike
 from pathlib import Path
 from typing import Literal
 
 from fedpm_shared.errors import InputError
+from fedpm_shared.prediction.model import TrainedModel
 from fedpm_shared.prediction.result import MODEL_FILE, Scores
 from fedpm_shared.results.folder import write_folder
 from fedpm_shared.results.outcome import RESULT_FILE
 from fedpm_shared.results.record import Stored
-lazy from fedpm.prediction.predictor import Predictor
-lazy from fedpm_client.prediction.learning.fine_tuning import FineTuning
 
 FIGURES_FILE = "personalization.json"
 
 
-class _Figures(Stored):
+class TuningFigures(Stored):
     format: Literal[1] = 1
     kind: Literal["personalize"] = "personalize"
     before: Scores
@@ -24,34 +22,14 @@ class _Figures(Stored):
     attributes: list[str]
     held_out_cases: int
 
+    @property
+    def improved(self) -> bool:
+        return self.kept == "personalized"
 
-class Personalization:
-    """Held-out scores `before` and `after` fine-tuning, and the better model as `predictor`."""
-
-    def __init__(self, tuning: FineTuning, predictor: Predictor) -> None:
-        self.before, self.after = tuning.before, tuning.after
-        self.improved = tuning.improved
-        self.held_out_cases = tuning.held_out_cases
-        self.predictor = predictor
-
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write a folder that `fedpm predict` and `Predictor.load` open."""
-        figures = _Figures(
-            before=self.before,
-            after=self.after,
-            kept="personalized" if self.improved else "shared",
-            attributes=list(self.predictor.model.description.attributes),
-            held_out_cases=self.held_out_cases,
-        )
-        check_not_a_job(Path(folder))
-        text = figures.model_dump_json(indent=1).encode()
-        write_folder(
-            Path(folder), {FIGURES_FILE: text, MODEL_FILE: self.predictor.model.to_bytes()}
-        )
-
-    def __repr__(self) -> str:
-        accuracies = f"{self.before.accuracy:.1%} before, {self.after.accuracy:.1%} after"
-        return f"<Personalization: accuracy {accuracies}>"
+    def write(self, folder: Path, model: TrainedModel) -> None:
+        check_not_a_job(folder)
+        text = self.model_dump_json(indent=1).encode()
+        write_folder(folder, {FIGURES_FILE: text, MODEL_FILE: model.to_bytes()})
 
 
 def check_not_a_job(folder: Path) -> None:

@@ -8,8 +8,9 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from pydantic import Field
 
-from fedpm.prediction.personalization import Personalization
+from fedpm.prediction.personalization import TuningFigures
 from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.reading import read_log
@@ -86,7 +87,15 @@ class Predictor:
         settings = PersonalizeSettings.take(options)
         cases, _ = self._read(log, self.model.description.settings, names, options)
         tuning = fine_tune(self.model, cases, names, settings)
-        return Personalization(tuning, Predictor(tuning.tuned) if tuning.improved else self)
+        kept = Predictor(tuning.tuned) if tuning.improved else self
+        return Personalization(
+            before=tuning.before,
+            after=tuning.after,
+            kept="personalized" if tuning.improved else "shared",
+            attributes=list(kept.model.description.attributes),
+            held_out_cases=tuning.held_out_cases,
+            predictor=kept,
+        )
 
     def _read(
         self,
@@ -111,3 +120,13 @@ class Predictor:
     def __repr__(self) -> str:
         weights = len(self.model.weights)
         return f"<Predictor: {len(self.activities):,} activities, {weights:,} weights>"
+
+
+class Personalization(TuningFigures, arbitrary_types_allowed=True):
+    """Held-out scores `before` and `after` fine-tuning, and the better model as `predictor`."""
+
+    predictor: Predictor = Field(exclude=True)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write a folder that `fedpm predict` and `Predictor.load` open."""
+        self.write(Path(folder), self.predictor.model)

@@ -22,6 +22,7 @@ def training_page(result: TrainResult) -> bytes:
         "prefixes": _accuracy_by_prefix(result.prefix_bands),
     }
     return page(
+        "prediction/report.html",
         result,
         {name: chart for name, chart in charts.items() if chart.series[0].points},
         verdict=verdict_of(result),

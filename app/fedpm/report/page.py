@@ -6,18 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from fedpm import wording
 from fedpm.report.charts import Chart
-from fedpm_shared.results.outcome import AnyResult
+from fedpm_shared.results.record import JobRecord
 from fedpm_shared.settings.base import option
 
-REPORT_FILE = "report.html"
 ASSETS = files("fedpm.report")
 
 _TEMPLATES = Environment(
-    loader=PackageLoader("fedpm.report"),
+    loader=ChoiceLoader([PackageLoader("fedpm.report"), PackageLoader("fedpm", ".")]),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -38,14 +37,15 @@ _TEMPLATES.filters |= {
 
 
 def page(
-    result: AnyResult,
+    template: str,
+    result: JobRecord,
     charts: Mapping[str, Chart],
     *,
     scripts: Sequence[str] = (),
     data: Mapping[str, object] | None = None,
     **context: object,
 ) -> bytes:
-    """The template is named after the kind of job. `data` goes to the scripts, which run in order
+    """`template` is a path in the package. `data` goes to the scripts, which run in order
     and share one scope, and `context` goes to the template."""
     style = _joined("styles/{}.css", ["page", "explorer"])
     library = _joined("vendor/{}.js", ["chart.umd.min"]).partition("//# sourceMappingURL")[0]
@@ -56,7 +56,7 @@ def page(
         "base-uri 'none'; form-action 'none'"
     )
     drawn = {name: asdict(chart) for name, chart in charts.items()}
-    text = _TEMPLATES.get_template(f"{result.kind}.html").render(
+    text = _TEMPLATES.get_template(template).render(
         context,
         result=result,
         settings=_settings(result),
@@ -78,7 +78,7 @@ def _digest(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
-def _settings(result: AnyResult) -> dict[str, str]:
+def _settings(result: JobRecord) -> dict[str, str]:
     def shown(value: object) -> str:
         if isinstance(value, list):
             return ", ".join(map(str, value))

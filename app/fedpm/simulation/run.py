@@ -14,25 +14,25 @@ from fedpm_server.job import Job
 from fedpm_shared.flower import ClientApp
 from fedpm_shared.masking.identity import new_identity
 from fedpm_shared.progress import Watcher, unwatched
-from fedpm_shared.results.outcome import AnyResult, Outcome
-from fedpm_shared.settings.job import DEFAULT_MIN_CASES, Membership
-from fedpm_shared.settings.kinds import AnySettings
+from fedpm_shared.results.outcome import Outcome
+from fedpm_shared.results.record import JobRecord
+from fedpm_shared.settings.job import DEFAULT_MIN_CASES, JobSettings, Membership
 from fedpm_shared.store import Store
 
 _NO_DEADLINE = 30 * 24 * 3600
 
 
 def simulate(
-    logs: Mapping[str, RawLog], settings: AnySettings, watcher: Watcher = unwatched
-) -> Outcome[AnyResult]:
+    logs: Mapping[str, RawLog], settings: JobSettings, watcher: Watcher = unwatched
+) -> Outcome[JobRecord]:
     """One site for each log, by name."""
     sites = [simulated_site(name, log, settings) for name, log in logs.items()]
     return run_sites(sites, settings, watcher)
 
 
 def run_sites(
-    sites: Sequence[Site], settings: AnySettings, watcher: Watcher = unwatched
-) -> Outcome[AnyResult]:
+    sites: Sequence[Site], settings: JobSettings, watcher: Watcher = unwatched
+) -> Outcome[JobRecord]:
     apps = {site.name: app_of(site) for site in sites}
     membership = Membership(min_sites=1, wait=0, deadline=_NO_DEADLINE)
     # Not validated: a name that comes from a file may hold a comma.
@@ -42,13 +42,12 @@ def run_sites(
         return run_job(grid, job)
 
 
-def simulated_site(name: str, log: RawLog, settings: AnySettings) -> Site:
+def simulated_site(name: str, log: RawLog, settings: JobSettings) -> Site:
     """The user holds every log, so the job sets the policy, and sees each site's errors."""
     epsilon, delta = settings.privacy_cost() or (0, 0)
     policy = Policy(
         min_cases=settings.min_cases or DEFAULT_MIN_CASES,
-        min_sites_discover=1,
-        min_sites_train=1,
+        min_sites={settings.kind: 1},
         require_secure_aggregation=False,
         epsilon_budget=epsilon,
         delta_budget=delta,

@@ -7,10 +7,11 @@ from fedpm_client.link.connection import Connection
 from fedpm_client.link.failures import ShutOutError
 from fedpm_client.logs.reading import read_log
 from fedpm_client.privacy.policy import Policy
-from fedpm_shared.deployment.files import key_to_pem, read_key, sole_use, write_private, write_toml
+from fedpm_shared.deployment.files import key_to_pem, read_key, sole_use, write_toml
 from fedpm_shared.deployment.invite import Invite
 from fedpm_shared.deployment.routes import address
 from fedpm_shared.errors import InputError
+from fedpm_shared.files import write_file
 from fedpm_shared.masking.identity import new_identity
 from fedpm_shared.settings.reading import ReadOptions
 
@@ -30,7 +31,7 @@ def enrol(
         # It is on disk first: if the answer is lost, the next try must show the same key.
         new_key = folder.key_file.with_suffix(".key.new")
         if not new_key.exists():
-            write_private(new_key, key_to_pem(new_identity()))
+            write_file(new_key, key_to_pem(new_identity()), private=True)
         coordinator = address(invite.host, invite.port)
         with Connection(coordinator, invite.authority, read_key(new_key)) as connection:
             connection.check_clock()
@@ -40,8 +41,8 @@ def enrol(
                 new_key.unlink()
                 raise
         if not folder.policy_file.exists():
-            write_private(folder.policy_file, Policy().to_toml().encode())
-        write_private(folder.authority_file, invite.authority.encode())
+            write_file(folder.policy_file, Policy().to_toml().encode(), private=True)
+        write_file(folder.authority_file, invite.authority.encode(), private=True)
         write_toml(folder.settings_file, "A change applies when the site next starts.", settings)
         new_key.replace(folder.key_file)
 

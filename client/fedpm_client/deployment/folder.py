@@ -1,6 +1,5 @@
 """A site's folder: its key, settings, policy, records and results."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -26,37 +25,16 @@ class SiteSettings(BaseModel):
     reading: ReadOptions = ReadOptions()
 
 
-@dataclass(frozen=True)
 class SiteFolder:
-    path: Path
-
-    @property
-    def settings_file(self) -> Path:
-        return self.path / "site.toml"
-
-    @property
-    def policy_file(self) -> Path:
-        return self.path / "policy.toml"
-
-    @property
-    def key_file(self) -> Path:
-        return self.path / "site.key"
-
-    @property
-    def authority_file(self) -> Path:
-        return self.path / "ca.pem"
-
-    @property
-    def store_file(self) -> Path:
-        return self.path / "site.db"
-
-    @property
-    def audit_file(self) -> Path:
-        return self.path / "audit.jsonl"
-
-    @property
-    def results(self) -> Path:
-        return self.path / "results"
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.settings_file = path / "site.toml"
+        self.policy_file = path / "policy.toml"
+        self.key_file = path / "site.key"
+        self.authority_file = path / "ca.pem"
+        self.store_file = path / "site.db"
+        self.audit_file = path / "audit.jsonl"
+        self.results = path / "results"
 
     def settings(self) -> SiteSettings:
         fix = "--dir must be a folder that `fedpm client join` set up."

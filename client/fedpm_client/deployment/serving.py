@@ -19,13 +19,14 @@ from fedpm_client.runtime.site import Site
 from fedpm_shared.deployment.files import sole_use
 from fedpm_shared.deployment.routes import address
 from fedpm_shared.errors import InputError
-from fedpm_shared.results.outcome import AnyResult, Outcome, outcome_from_files
+from fedpm_shared.results.outcome import Outcome, outcome_from_files
+from fedpm_shared.results.record import JobRecord
 from fedpm_shared.wire.link_pb2 import Ending
 from fedpm_shared.wire.rules import Rule
 
 logger = logging.getLogger("fedpm")
 
-Saver = Callable[[Outcome[AnyResult], Path], object]
+Saver = Callable[[Outcome[JobRecord], Path], object]
 """Writes a result, with its report, into a folder."""
 
 _MAX_FILES = 10_000

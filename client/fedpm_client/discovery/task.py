@@ -3,16 +3,15 @@
 import hashlib
 from collections.abc import Sequence
 
-from google.protobuf.message import Message as Proto
+import numpy as np
 
 from fedpm_client.discovery.projection import job_traces
 from fedpm_client.discovery.release import make_release
-from fedpm_client.logs.log import EventLog
 from fedpm_client.privacy.outgoing import Disclosure, Summand
-from fedpm_client.runtime.task import SiteJob, Task, Turn
+from fedpm_client.runtime.task import Task, Turn
 from fedpm_shared.discovery.automata.dffa import Dffa
 from fedpm_shared.discovery.automata.formats import as_written, dffa_from_message, dffa_to_message
-from fedpm_shared.discovery.automata.relevance import RelevanceTerms, tally
+from fedpm_shared.discovery.automata.relevance import RelevanceTerms, relevance_terms
 from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.discovery.scores import MAX_MODELS, FrontScores
 from fedpm_shared.settings.discovery import DiscoverSettings
@@ -25,24 +24,19 @@ from fedpm_shared.wire.discovery_pb2 import (
     ScoreModels,
     ScoreSelected,
 )
-from fedpm_shared.wire.packing import unpack
 from fedpm_shared.wire.rules import RefusalError, Rule
 
 
-class DiscoveryTask(Task):
-    def __init__(self, job: SiteJob[DiscoverSettings]) -> None:
-        self._job = job
-        self._variants: Traces | None = None
-
-    def named_cases(self) -> EventLog:
-        return self._job.log
+class DiscoveryTask(Task[DiscoverSettings]):
+    previewed = Discover()
+    _variants: Traces | None = None
 
     def answer(self, turn: Turn) -> Disclosure | Summand:
         if turn.question.Is(Discover.DESCRIPTOR):
             return self._job.once(Release, lambda: self._release(turn))
         if turn.question.Is(ScoreModels.DESCRIPTOR):
-            return self._score(turn, _read(ScoreModels, turn).models)
-        selected = _read(ScoreSelected, turn).model
+            return self._score(turn, turn.read(ScoreModels).models)
+        selected = turn.read(ScoreSelected).model
         return self._job.once(Fit, lambda: self._own_fit(turn, selected))
 
     def _release(self, turn: Turn) -> Disclosure:
@@ -57,7 +51,7 @@ class DiscoveryTask(Task):
                 for wait in release.waits
             )
             if job.settings.method == "fedcgaspd":
-                message.relevance = round(self._tally(turn, release.automaton).relevance, 1)
+                message.relevance = round(self._terms(turn, release.automaton).relevance, 1)
         return Disclosure(message, release.support, release.held_back)
 
     def _score(self, turn: Turn, messages: Sequence[Automaton]) -> Summand:
@@ -67,12 +61,14 @@ class DiscoveryTask(Task):
         # One list a job, so that no question can be shaped by the answer to an earlier one.
         if not self._job.store.pin("scored", hashlib.sha256(turn.question.value).digest()):
             raise RefusalError(Rule.PROTOCOL)
-        tallies = [self._tally(turn, model) for model in models]
-        scores = FrontScores(self._job.log.events, self._traces(turn).events, tallies)
-        return Summand("model scores", scores.to_parts(), support=self._job.log.cases)
+        terms, log = [self._terms(turn, model) for model in models], self._job.log
+        fitting, bits = np.array([(one.fitting, one.bits) for one in terms]).T
+        shown = self._traces(turn).events
+        scores = FrontScores(fitting.astype(np.int64), bits, log.cases, log.events, shown)
+        return Summand("model scores", scores, support=log.cases)
 
     def _own_fit(self, turn: Turn, message: Automaton) -> Disclosure:
-        exact = self._tally(turn, self._admit(turn, message))
+        exact = self._terms(turn, self._admit(turn, message))
         self._job.keep_own_scores({"relevance": exact.relevance, "coverage": exact.coverage})
         rounded = Fit(relevance=round(exact.relevance, 1), coverage=round(exact.coverage, 2))
         return Disclosure(rounded, support=self._job.log.cases)
@@ -96,18 +92,11 @@ class DiscoveryTask(Task):
             raise RefusalError(Rule.PROTOCOL)
         return model
 
-    def _tally(self, turn: Turn, model: Dffa) -> RelevanceTerms:
-        return tally(as_written(model), self._traces(turn))
+    def _terms(self, turn: Turn, model: Dffa) -> RelevanceTerms:
+        return relevance_terms(as_written(model), self._traces(turn))
 
     def _traces(self, turn: Turn) -> Traces:
         if self._variants is None:
             job = self._job
             self._variants = job_traces(job.log, turn.vocabulary, job.settings).variants()
         return self._variants
-
-
-def _read[Kind: Proto](kind: type[Kind], turn: Turn) -> Kind:
-    try:
-        return unpack(kind, turn.question)
-    except ValueError:
-        raise RefusalError(Rule.PROTOCOL) from None

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fedpm_client.logs.cases.completion import finished_cases
-from fedpm_client.logs.cases.lifecycle import standard_spelling
+from fedpm_client.logs.cases.lifecycle import has_own_statuses, standard_spelling
 from fedpm_client.logs.formats.columns import attribute_column
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.names import counted, folded, listed, quoted, spellings_of, tidy
@@ -18,7 +18,7 @@ from fedpm_client.logs.raw import EventKind, RawLog, Reading
 from fedpm_client.logs.times.time_column import TimeColumn
 from fedpm_client.logs.times.time_formats import INVALID
 from fedpm_shared.errors import InputError
-from fedpm_shared.settings.reading import ReadOptions
+from fedpm_shared.settings.reading import ReadingPlan, ReadOptions
 
 MAX_ACTIVITIES = 50_000
 # How a spreadsheet saves a number of twelve digits or more.
@@ -38,6 +38,8 @@ class LogBuilder:
         self.options = options
         self.attributes = attributes
         self.settings: dict[str, str] = {}
+        self.found: dict[str, object] = {}
+        """The options that were worked out from the file."""
         self._counts: dict[tuple[str, str], int] = {}
         self._batches: list[pl.DataFrame] = []
         self._times = TimeColumn(source, options)
@@ -90,7 +92,10 @@ class LogBuilder:
             finished=finished_cases(log, kinds, rule),
             finished_is_guess=rule is None and log.times is not None,
         )
-        return RawLog(log, kinds, self._reading(log), self.options)
+        own_statuses = has_own_statuses(log, [kind.transition for kind in kinds])
+        found = self.found | {"time_format": self._times.order, "own_statuses": own_statuses}
+        plan = ReadingPlan.parse(found | self.options.model_dump(exclude_none=True))
+        return RawLog(log, kinds, self._reading(log), self.options, plan)
 
     def _in_file_order(
         self, renaming: Mapping[str, str], case_column: str

@@ -9,7 +9,7 @@ import polars as pl
 
 from fedpm_client.logs.log import EventLog
 from fedpm_shared.errors import InputError
-from fedpm_shared.settings.reading import ReadOptions
+from fedpm_shared.settings.reading import ReadingPlan, ReadOptions
 
 
 class EventKind(NamedTuple):
@@ -39,6 +39,8 @@ class RawLog:
     kinds: tuple[EventKind, ...]
     reading: Reading
     options: ReadOptions
+    """As they were given."""
+    plan: ReadingPlan
     reread: Callable[[ReadOptions, Sequence[str]], RawLog] | None = None
     """Reads the same source again, with these options and attributes."""
 
@@ -82,7 +84,11 @@ class RawLog:
             EventLog.concat([raw.log for raw in logs]),
             tuple(kind for raw in logs for kind in raw.kinds),
             Reading(", ".join(dict.fromkeys(raw.reading.source for raw in logs))),
-            ReadOptions(collapse_repeats=all(raw.options.collapse_repeats for raw in logs)),
+            ReadOptions(),
+            ReadingPlan(
+                collapse_repeats=all(raw.plan.collapse_repeats for raw in logs),
+                own_statuses=any(raw.plan.own_statuses for raw in logs),
+            ),
         )
 
     def to_polars(self) -> pl.DataFrame:

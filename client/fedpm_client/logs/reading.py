@@ -30,7 +30,10 @@ def read_log(
 ) -> RawLog:
     """Read a file, a pandas or polars frame or a pm4py log, and keep these `attributes` of its
     events or cases as text. A file's format is told from its content. With `warn`, what
-    was skipped or assumed is also logged."""
+    was skipped or assumed is also logged.
+
+    What the options leave open is worked out on the way, into the log's `plan`. Given as
+    `options`, that plan reads other events in the same way."""
     if isinstance(source, RawLog):
         return _already_read(source, options).with_attributes(attributes)
     deciding = deciding_attribute(options.complete_when)

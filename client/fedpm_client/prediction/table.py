@@ -8,11 +8,15 @@ import polars as pl
 
 from fedpm_client.logs.log import UNKNOWN, EventLog
 from fedpm_client.logs.names import listed
-from fedpm_client.prediction.forecast import forecast
+from fedpm_client.prediction.heads.catalogue import HEADS
 from fedpm_client.prediction.inputs.examples import examples_of
 from fedpm_client.prediction.inputs.features import positions_of
 from fedpm_shared.cores import side_by_side
 from fedpm_shared.prediction.model import Description, TrainedModel
+from fedpm_shared.prediction.network import Network
+
+_LEADING = ("case", "position", "next_activity", "ends", "probability")
+_TIMES = ("next_time_seconds", "remaining_time_seconds")
 
 
 def prediction_table(
@@ -24,38 +28,27 @@ def prediction_table(
 
 
 def _table(model: TrainedModel, log: EventLog, *, every_prefix: bool, top: int) -> pl.DataFrame:
-    description, architecture = model.description, model.description.architecture
+    description = model.description
+    network, parts = Network(description.architecture, model.weights), []
     examples = examples_of(log, description.vocabulary, description.attributes)
-    expected = forecast(architecture, model.weights, examples, top)
+    for batch in examples.batches():
+        rows = slice(None) if every_prefix else batch.offsets[1:] - 1
+        parts.append({head: outputs[rows] for head, outputs in network(batch).items()})
+    if log.times is None:
+        description = description.model_copy(update={"predicts_times": False})
     rows = slice(None) if every_prefix else log.offsets[1:] - 1
-    names = pl.Series([*description.vocabulary, None, None], dtype=pl.String)
-
-    def step(rank: int, suffix: str) -> dict[str, pl.Series]:
-        choices = expected.choices[rows, rank]
-        return {
-            f"next_activity{suffix}": names.gather(choices),
-            f"ends{suffix}": pl.Series(choices == architecture.end),
-            f"probability{suffix}": pl.Series(
-                expected.probabilities[rows, rank], dtype=pl.Float64
-            ).round(4),
-        }
-
-    # The heads are independent, but a case cannot end before its next event.
-    durations = np.maximum.accumulate(expected.durations[rows], axis=1).round(3)
-    if not description.predicts_times or log.times is None:
-        durations[:] = np.nan
-    if not description.knows_endings:
-        durations[:, 1] = np.nan
     columns = {
         "case": log.case_ids.gather(log.case_of_events()[rows]),
         "position": pl.Series(positions_of(log.offsets)[rows]),
-        **step(0, ""),
-        "next_time_seconds": pl.Series(durations[:, 0], nan_to_null=True),
-        "remaining_time_seconds": pl.Series(durations[:, 1], nan_to_null=True),
     }
-    for rank in range(1, expected.choices.shape[1]):
-        columns |= step(rank, f"_{rank + 1}")
-    return pl.DataFrame(columns)
+    for head, width in description.architecture.heads.items():
+        outputs = np.vstack([np.empty((0, width), np.float32), *(part[head] for part in parts)])
+        columns |= HEADS[head].columns(outputs, description, top)
+    table = pl.DataFrame(columns)
+    table = table.with_columns(pl.lit(None, pl.Float64).alias(n) for n in _TIMES if n not in table)
+    # The heads are independent, but a case cannot end before its next event.
+    table = table.with_columns(pl.col(_TIMES[1]).clip(_TIMES[0]))
+    return table.select(*_LEADING, *_TIMES, pl.exclude(*_LEADING, *_TIMES))
 
 
 def caveats(description: Description, log: EventLog) -> Iterator[str]:

@@ -17,8 +17,8 @@ from fedpm_client.runtime.task import SiteJob, Task, Turn
 from fedpm_shared.errors import InputError
 from fedpm_shared.prediction.architecture import Architecture, Weights
 from fedpm_shared.prediction.compression import UpdateCode, digest_of
+from fedpm_shared.prediction.totals import TargetCount, Update
 from fedpm_shared.settings.training import TrainSettings
-from fedpm_shared.wire.packing import unpack
 from fedpm_shared.wire.prediction_pb2 import (
     AssessModel,
     CountTargets,
@@ -32,10 +32,10 @@ from fedpm_shared.wire.prediction_pb2 import (
 from fedpm_shared.wire.rules import RefusalError, Rule
 
 
-class TrainingTask(Task):
+class TrainingTask(Task[TrainSettings]):
     def __init__(self, job: SiteJob[TrainSettings], cases: Cases | None = None) -> None:
         """`cases` replaces the division of the job's log that its settings ask for."""
-        self._job = job
+        super().__init__(job)
         self._cases = cases or divide(job.log, job.settings, job.min_cases)
         self._vocabulary: tuple[str, ...] = ()
         scratch = job.store.within("scratch")
@@ -50,32 +50,32 @@ class TrainingTask(Task):
         self._vocabulary = turn.vocabulary
         question = turn.question
         if question.Is(TrainRound.DESCRIPTOR):
-            return self._train(unpack(TrainRound, question), turn.cohort)
+            return self._train(turn.read(TrainRound), turn.cohort)
         if self._job.settings.epsilon is not None:
             if not question.Is(AssessModel.DESCRIPTOR):
                 raise RefusalError(Rule.DIFFERENTIAL_PRIVACY)
-            weights = self._selected(unpack(AssessModel, question))
+            weights = self._selected(turn.read(AssessModel))
             return self._private.assess(weights, self._examples(self._cases.test))
         if question.Is(CountTargets.DESCRIPTOR):
             return self._count()
         if question.Is(ScoreRound.DESCRIPTOR):
-            model = unpack(ScoreRound, question).model
+            model = turn.read(ScoreRound).model
             weights = self._receive(model)
             self._models.keep(model)
             return self._assessment.of_round(weights, in_spread=turn.allows_spread)
         if question.Is(AssessModel.DESCRIPTOR):
-            asked = unpack(AssessModel, question)
+            asked = turn.read(AssessModel)
             weights = self._selected(asked)
             alone = self._train_alone(asked) if self._job.settings.compare else None
             return self._assessment.of_selected(weights, alone)
         if question.Is(ReportScores.DESCRIPTOR):
-            return self._job.once(SiteScores, self._assessment.rounded_scores)
+            return self._job.once(SiteScores, _not_assessed)
         raise RefusalError(Rule.PROTOCOL)
 
     def _count(self) -> Summand:
         shows_endings = self._cases.training.finished.sum() >= self._job.min_cases
-        counts = np.array([self._training.target_count, shows_endings])
-        return Summand("number of training targets", [counts], self._training.cases)
+        counts = TargetCount(self._training.target_count, int(shows_endings))
+        return Summand("number of training targets", counts, self._training.cases)
 
     def _train(self, asked: TrainRound, cohort: int) -> Summand:
         settings, parameters = self._job.settings, self._architecture.parameters
@@ -98,7 +98,7 @@ class TrainingTask(Task):
         levels, remainder = code.encode(trained - shared, weight, share)
         if settings.bits < 32 or settings.send_share < 1:
             self._feedback.keep(asked.round, remainder)
-        return Summand("model update", [levels, np.array([count])], support, [share, share])
+        return Summand("model update", Update(levels, count), support, share)
 
     def _train_alone(self, asked: AssessModel) -> Weights:
         """What this site would have without the others, for the same effort."""
@@ -144,3 +144,7 @@ class TrainingTask(Task):
     def _private(self) -> PrivateTraining:
         store = self._job.store.within("private")
         return PrivateTraining(self._architecture, self._job.settings, self._training, store)
+
+
+def _not_assessed() -> Disclosure:
+    raise RefusalError(Rule.PROTOCOL)

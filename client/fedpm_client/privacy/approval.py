@@ -1,7 +1,8 @@
 """Jobs that wait for someone at the site to say yes."""
 
 from fedpm_shared.errors import InputError
-from fedpm_shared.settings.kinds import AnySettings, settings_from_json
+from fedpm_shared.kinds import settings_from_json
+from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.store import Store
 from fedpm_shared.wire.rules import RefusalError, Rule
 
@@ -13,7 +14,7 @@ class Approvals:
         self._waiting = site_store.within("waiting")
         self._decisions = site_store.within("decisions")
 
-    def require(self, job: str, settings: AnySettings) -> None:
+    def require(self, job: str, settings: JobSettings) -> None:
         """Raise RefusalError unless the job is approved. A new job starts to wait."""
         decision = self._decisions.get(job)
         if decision is None:
@@ -25,7 +26,7 @@ class Approvals:
         if decision != _APPROVED:
             raise RefusalError(Rule.DECLINED)
 
-    def waiting(self) -> dict[str, AnySettings]:
+    def waiting(self) -> dict[str, JobSettings]:
         """The job that waits, if there is one."""
         return {job: settings_from_json(settings) for job, settings in self._waiting.items()}
 

@@ -4,8 +4,6 @@ import hashlib
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-import numpy as np
-
 from fedpm_client.privacy.audit import AuditEntry, Recorder
 from fedpm_client.privacy.masking import MaskedSum
 from fedpm_client.privacy.outgoing import Disclosure, Summand
@@ -41,13 +39,12 @@ def clear_summand(
 ) -> Cleared:
     """The coordinator cannot check what is masked, so its shape and range are checked here."""
     _require_support(summand.support, min_cases)
+    if summand.totals.layout() != list(request.sum.layout):
+        raise ValueError(f"The {summand.kind} does not have the layout that was asked for.")
     vector = RingVector(request.sum.layout)
-    shares = summand.shares or [1 / cohort] * len(summand.parts)
-    for slot, values, share in zip(vector.parts, summand.parts, shares, strict=True):
-        if values.shape != slot.shape or not np.issubdtype(values.dtype, np.integer):
-            raise ValueError(f"The {summand.kind} does not have the layout that was asked for.")
+    for slot, values in zip(vector.parts, summand.totals.parts().values(), strict=True):
         largest = max(int(values.max(initial=0)), -int(values.min(initial=0)))
-        if largest > allowance(8 * slot.itemsize, share):
+        if largest > allowance(8 * slot.itemsize, summand.share or 1 / cohort):
             raise ValueError(f"The {summand.kind} could overflow the sum.")
         slot[:] = values
     vector.seal()

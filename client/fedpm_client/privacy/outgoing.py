@@ -1,11 +1,10 @@
 """What a task hands to the gate."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from google.protobuf.message import Message as Proto
 
-from fedpm_shared.masking.ring import Integers
+from fedpm_shared.masking.totals import Totals
 
 
 @dataclass(frozen=True)
@@ -22,12 +21,11 @@ class Disclosure:
 
 @dataclass(frozen=True)
 class Summand:
-    """Integers that reach the coordinator only as part of a sum."""
+    """Figures that reach the coordinator only as part of a sum."""
 
     kind: str
     """For the audit log: "model update"."""
-    parts: Sequence[Integers]
-    """One array for each part of the sum's layout."""
+    totals: Totals
     support: int | None
-    shares: Sequence[float] | None = None
-    """For each part, the share of its range that this site may use. By default an equal one."""
+    share: float | None = None
+    """The share of the sum's range that this site may use. By default an equal one."""

@@ -2,16 +2,16 @@
 
 import json
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
 
 from fedpm_shared.deployment.files import read_toml
+from fedpm_shared.kinds import KINDS, kind_named
 from fedpm_shared.masking.identity import fingerprint
 from fedpm_shared.settings.job import DEFAULT_MIN_CASES, MAX_VOCABULARY, JobSettings
-from fedpm_shared.settings.kinds import AnySettings
 from fedpm_shared.wire.rules import RefusalError, Rule
 
 _SITES_IN_A_SPREAD = 5
@@ -25,7 +25,7 @@ class Policy(BaseModel):
 
     format: Literal[1] = 1
     """The version of this file's format."""
-    jobs: tuple[Literal["discover", "train"], ...] = ("discover", "train")
+    jobs: tuple[str, ...] = Field(default_factory=lambda: tuple(KINDS))
     """The kinds of job that this site takes part in."""
     approve_jobs: bool = False
     """Hold each job until someone here runs `fedpm client approve`."""
@@ -33,11 +33,9 @@ class Policy(BaseModel):
     """No name, transition, stop or duration leaves unless this many distinct cases show it."""
     never_name: tuple[str, ...] = ()
     """Activities whose events are removed before any job sees the log, in any letter case."""
-    min_sites_discover: int = Field(default=2, ge=1)
-    """The fewest sites that this site's scores may be summed over."""
-    min_sites_train: int = Field(default=3, ge=1)
-    """The fewest sites that its model updates may be summed over. With two, each can work out
-    the other's update."""
+    min_sites: dict[str, PositiveInt] = {}
+    """The fewest sites that this site's {summed} may be summed over. With two, each can work out
+    the other's part."""
     require_secure_aggregation: bool = True
     """Refuse jobs that would let the coordinator see this site's part of a sum."""
     trusted_keys: tuple[str, ...] = ()
@@ -64,7 +62,20 @@ class Policy(BaseModel):
     max_vocabulary: int = MAX_VOCABULARY
     """The most activities in a job's shared vocabulary."""
 
-    def admit(self, settings: AnySettings) -> None:
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_min_sites(cls, rules: dict[str, object]) -> dict[str, object]:
+        """The file has a rule `min_sites_<kind>` for each kind of job."""
+        rules = dict(rules)
+        least = {name: rules.pop(f"min_sites_{name}", k.min_sites) for name, k in KINDS.items()}
+        return {"min_sites": least, **rules}
+
+    @field_validator("jobs")
+    @classmethod
+    def _known_kinds(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for name in names if kind_named(name))
+
+    def admit(self, settings: JobSettings) -> None:
         """Raise RefusalError for a job that breaks a rule."""
         if settings.kind not in self.jobs:
             raise RefusalError(Rule.JOBS)
@@ -82,12 +93,12 @@ class Policy(BaseModel):
     def min_cases_for(self, settings: JobSettings) -> int:
         return max(self.min_cases, settings.min_cases or 1)
 
-    def min_sites_for(self, settings: AnySettings) -> int:
-        return self.min_sites_train if settings.kind == "train" else self.min_sites_discover
+    def min_sites_for(self, settings: JobSettings) -> int:
+        return self.min_sites[settings.kind]
 
-    def allows_spread(self, cohort: int) -> bool:
+    def allows_spread(self, settings: JobSettings, cohort: int) -> bool:
         """A site that accepts a sum of itself alone, as in a simulation, hides nothing in one."""
-        return cohort >= _SITES_IN_A_SPREAD or self.min_sites_train == 1
+        return cohort >= _SITES_IN_A_SPREAD or self.min_sites_for(settings) == 1
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -96,9 +107,17 @@ class Policy(BaseModel):
     def to_toml(self) -> str:
         """The policy as a file, with each rule explained."""
         blocks = ["# What this site lets out. A change applies from the next request."]
+        for name, explanation, value in self.rules():
+            comment = textwrap.fill(explanation, 96, initial_indent="# ", subsequent_indent="# ")
+            blocks.append(f"{comment}\n{name} = {json.dumps(value, ensure_ascii=False)}")
+        return "\n\n".join(blocks) + "\n"
+
+    def rules(self) -> Iterator[tuple[str, str, object]]:
+        """The name, explanation and value of each."""
         for name, field in type(self).model_fields.items():
             explanation = " ".join((field.description or "").split())
-            comment = textwrap.fill(explanation, 96, initial_indent="# ", subsequent_indent="# ")
-            value = json.dumps(getattr(self, name), ensure_ascii=False)
-            blocks.append(f"{comment}\n{name} = {value}")
-        return "\n\n".join(blocks) + "\n"
+            if name != "min_sites":
+                yield name, explanation, getattr(self, name)
+                continue
+            for job, least in self.min_sites.items():
+                yield f"{name}_{job}", explanation.format(summed=KINDS[job].summed), least

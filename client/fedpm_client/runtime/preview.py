@@ -3,15 +3,16 @@ record and sends nothing."""
 
 from dataclasses import dataclass, replace
 
+from google.protobuf.any_pb2 import Any
 from google.protobuf.message import Message as Proto
 
 from fedpm_client.privacy.audit import AuditEntry
 from fedpm_client.privacy.budget import Budget
 from fedpm_client.privacy.never_name import warn_of_stray_names
 from fedpm_client.runtime.site import Site, raise_fault
-from fedpm_shared.settings.kinds import AnySettings
+from fedpm_client.runtime.task import task_class
+from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.store import Store
-from fedpm_shared.wire.discovery_pb2 import Discover, Release
 from fedpm_shared.wire.federation_pb2 import Agreement, Introduction, Join, Member, Reply, Request
 from fedpm_shared.wire.packing import PROTOCOL, pack, unpack
 from fedpm_shared.wire.rules import RefusalError, Rule
@@ -22,12 +23,12 @@ _JOB = "preview"
 @dataclass(frozen=True)
 class Preview:
     introduction: Introduction
-    release: Release | None
-    """Only discovery releases an automaton."""
+    release: Any
+    """Empty if this kind of job lets out nothing else but in sums."""
     held_back: dict[str, int]
 
 
-def preview(site: Site, settings: AnySettings) -> Preview:
+def preview(site: Site, settings: JobSettings) -> Preview:
     """Raises RefusalError if the site would refuse the job. The other sites' names are not known
     yet, so the site's own stand in for the shared vocabulary."""
     warn_of_stray_names(site.policy(), site.source.load(()))
@@ -40,16 +41,16 @@ def preview(site: Site, settings: AnySettings) -> Preview:
     )
     request = Request(protocol=PROTOCOL, job=_JOB, step=_JOB, settings=settings.model_dump_json())
 
-    def ask[Kind: Proto](question: Proto, kind: type[Kind]) -> Kind:
+    def ask(question: Proto) -> Any:
         request.question.CopyFrom(pack(question))
         reply = Reply.FromString(copy.respond(request.SerializeToString()))
         if reply.refusal:
             raise RefusalError(Rule(reply.refusal))
-        return unpack(kind, reply.answer)
+        return reply.answer
 
-    introduction, release = ask(Join(), Introduction), None
-    if settings.kind == "discover":
-        member = Member(name=site.name, identity=introduction.identity)
-        request.agreement.CopyFrom(Agreement(vocabulary=introduction.activities, members=[member]))
-        release = ask(Discover(), Release)
-    return Preview(introduction, release, entries[-1].held_back)
+    introduction, question = unpack(Introduction, ask(Join())), task_class(settings).previewed
+    member = Member(name=site.name, identity=introduction.identity)
+    request.agreement.CopyFrom(Agreement(vocabulary=introduction.activities, members=[member]))
+    return Preview(
+        introduction, Any() if question is None else ask(question), entries[-1].held_back
+    )

@@ -18,11 +18,11 @@ from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.runtime.introduction import introduce
 from fedpm_client.runtime.source import LogSource
-from fedpm_client.runtime.task import SiteJob, Task, Turn
-from fedpm_client.runtime.tasks import start_task
+from fedpm_client.runtime.task import SiteJob, Task, Turn, start_task
 from fedpm_shared.errors import InputError
+from fedpm_shared.kinds import settings_from_json
 from fedpm_shared.masking.identity import Identity, public_identity
-from fedpm_shared.settings.kinds import AnySettings, settings_from_json
+from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.store import Store
 from fedpm_shared.wire.federation_pb2 import Introduction, Join, Request
 from fedpm_shared.wire.packing import PROTOCOL, decode
@@ -55,8 +55,8 @@ class Site:
     store: Store
     record: Recorder
     on_fault: Callable[[Exception], None] = log_fault
-    start_task: Callable[[SiteJob[AnySettings]], Task] = start_task
-    _running: tuple[str, SiteJob[AnySettings], Task] | None = field(default=None, init=False)
+    start_task: Callable[[SiteJob[JobSettings]], Task] = start_task
+    _running: tuple[str, SiteJob[JobSettings], Task] | None = field(default=None, init=False)
 
     def respond(self, data: bytes) -> bytes:
         """Raises only if the reply cannot be recorded. Nothing may be sent then."""
@@ -126,7 +126,7 @@ class Site:
             raise RefusalError(Rule.PROTOCOL)
         return gate.clear_summand(summand, min_cases, request, cohort, masks)
 
-    def _admit(self, request: Request, policy: Policy) -> AnySettings:
+    def _admit(self, request: Request, policy: Policy) -> JobSettings:
         """Check the job against the policy, and that nothing has changed since it began."""
         try:
             settings = settings_from_json(request.settings)
@@ -157,7 +157,7 @@ class Site:
         if not self._job_store(request.job).pin("agreement", digest):
             raise RefusalError(Rule.PROTOCOL)
 
-    def _introduce(self, request: Request, settings: AnySettings, policy: Policy) -> Disclosure:
+    def _introduce(self, request: Request, settings: JobSettings, policy: Policy) -> Disclosure:
         job, task = self._start(request, settings, policy)
         terms = Introduction(
             identity=public_identity(self.identity.public_key()),
@@ -169,16 +169,16 @@ class Site:
         return job.once(Introduction, lambda: introduce(job.log, task.named_cases(), terms))
 
     def _ask_task(
-        self, request: Request, settings: AnySettings, policy: Policy, cohort: int
+        self, request: Request, settings: JobSettings, policy: Policy, cohort: int
     ) -> Disclosure | Summand:
         _, task = self._start(request, settings, policy)
         vocabulary, members = tuple(request.agreement.vocabulary), len(request.agreement.members)
-        allows_spread = policy.allows_spread(cohort)
+        allows_spread = policy.allows_spread(settings, cohort)
         return task.answer(Turn(request.question, vocabulary, members, cohort, allows_spread))
 
     def _start(
-        self, request: Request, settings: AnySettings, policy: Policy
-    ) -> tuple[SiteJob[AnySettings], Task]:
+        self, request: Request, settings: JobSettings, policy: Policy
+    ) -> tuple[SiteJob[JobSettings], Task]:
         if self._running is None or self._running[0] != request.job:
             self._running = None  # Frees the last job's memory before this one takes its own.
             log = prepare(self.source.load(settings.attributes()), settings, policy.never_name)

@@ -4,15 +4,19 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import ClassVar
 
 from google.protobuf.any_pb2 import Any
 from google.protobuf.message import Message as Proto
 
 from fedpm_client.logs.log import EventLog
 from fedpm_client.privacy.outgoing import Disclosure, Summand
+from fedpm_shared.kinds import kind_named
 from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.store import Store
-from fedpm_shared.wire.packing import decode
+from fedpm_shared.wire.packing import decode, unpack
+from fedpm_shared.wire.rules import RefusalError, Rule
 
 
 @dataclass(frozen=True)
@@ -55,15 +59,36 @@ class Turn:
     allows_spread: bool
     """Whether the policy finds that enough to hide the site's own score in a spread."""
 
+    def read[Question: Proto](self, kind: type[Question]) -> Question:
+        try:
+            return unpack(kind, self.question)
+        except ValueError:
+            raise RefusalError(Rule.PROTOCOL) from None
 
-class Task(ABC):
+
+class Task[Settings: JobSettings = JobSettings](ABC):
     """A site's part in one job. It is built on the first request and again after a restart, and
     any question may come twice."""
 
-    @abstractmethod
+    previewed: ClassVar[Proto | None] = None
+    """The question whose answer `fedpm client preview` shows."""
+
+    def __init__(self, job: SiteJob[Settings]) -> None:
+        self._job = job
+
     def named_cases(self) -> EventLog:
         """The cases that the vocabulary may rest on."""
+        return self._job.log
 
     @abstractmethod
     def answer(self, turn: Turn) -> Disclosure | Summand:
         """Raise RefusalError to refuse. The text of any other exception stays at the site."""
+
+
+def task_class(settings: JobSettings) -> type[Task]:
+    found: type[Task] = resolve_name(kind_named(settings.kind).task)
+    return found
+
+
+def start_task(job: SiteJob[JobSettings]) -> Task:
+    return task_class(job.settings)(job)

@@ -12,8 +12,9 @@ from cryptography import x509
 
 from fedpm_server.deployment.authority import CERTIFICATE_LIFE, Authority, subject_name
 from fedpm_server.deployment.folder import ServerFolder
-from fedpm_shared.deployment.files import read_key, write_private
+from fedpm_shared.deployment.files import read_key
 from fedpm_shared.errors import InputError
+from fedpm_shared.files import write_file
 
 logger = logging.getLogger("fedpm")
 
@@ -68,7 +69,7 @@ class Certificate:
     def _renew(self) -> None:
         certificate = x509.load_pem_x509_certificate(self._folder.authority_file.read_bytes())
         authority = Authority(read_key(self._folder.authority_key_file), certificate)
-        write_private(self._folder.issued_file, authority.issue(self._settings.host))
+        write_file(self._folder.issued_file, authority.issue(self._settings.host), private=True)
 
 
 def serving(chain_file: Path, key_file: Path, host: str, trusted: str) -> ssl.SSLContext:

@@ -6,16 +6,13 @@ from typing import NoReturn
 
 from fedpm_server.deployment.certificate import Certificate
 from fedpm_server.deployment.folder import ServerFolder
-from fedpm_server.deployment.history import History
-from fedpm_server.deployment.registry import Registry
 from fedpm_server.deployment.settings import EVERYWHERE
 from fedpm_shared.deployment.files import sole_use
 from fedpm_shared.deployment.routes import address
 from fedpm_shared.errors import InputError
-lazy from fedpm_server.deployment.queue import JobQueue
+lazy from fedpm_server.deployment.operations import Operations
 lazy from fedpm_server.link.app import sites_app
 lazy from fedpm_server.link.server import serve_sites
-lazy from fedpm_server.link.state import SiteLinks
 lazy from fedpm_server.operator.service import OperatorService, serve_operator
 
 logger = logging.getLogger("fedpm")
@@ -26,19 +23,16 @@ def run_coordinator(folder: ServerFolder) -> NoReturn:
     settings = folder.settings()
     with sole_use(folder.path), listen(*settings.sites_endpoint) as listener:
         # The imports from here on take seconds. Sites that call meanwhile wait at the open port.
-        certificate, database = Certificate(folder), folder.database()
-        registry, history = Registry(database), History(database)
-        links = SiteLinks(registry)
-        queue = JobQueue(history, registry, folder.journals(), links)
-        operator = OperatorService(queue, history, links, folder.token())
+        certificate, operations = Certificate(folder), Operations(folder)
+        operator = OperatorService(operations, folder.token())
         operator_address = address(*settings.operator_endpoint)
         with (
             serve_operator(operator, operator_address, certificate),
-            serve_sites(sites_app(links, registry, history), links, listener, certificate),
+            serve_sites(sites_app(operations), operations.links, listener, certificate),
         ):
             sites_address = address(settings.host, settings.port)
             logger.info("Ready: sites at %s, operator at %s.", sites_address, operator_address)
-            queue.run()
+            operations.queue.run()
 
 
 def listen(ip: str, port: int) -> socket.socket:

@@ -1,6 +1,5 @@
 """The coordinator's folder."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from fedpm_server.deployment.schema import SCHEMA
@@ -10,33 +9,15 @@ from fedpm_shared.deployment.files import read_toml
 from fedpm_shared.store import Store
 
 
-@dataclass(frozen=True)
 class ServerFolder:
-    path: Path
-
-    @property
-    def settings_file(self) -> Path:
-        return self.path / "server.toml"
-
-    @property
-    def authority_file(self) -> Path:
-        return self.path / "ca.pem"
-
-    @property
-    def authority_key_file(self) -> Path:
-        return self.path / "ca.key"
-
-    @property
-    def issued_file(self) -> Path:
-        return self.path / "server.pem"
-
-    @property
-    def token_file(self) -> Path:
-        return self.path / "operator.token"
-
-    @property
-    def database_file(self) -> Path:
-        return self.path / "coordinator.db"
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.settings_file = path / "server.toml"
+        self.authority_file = path / "ca.pem"
+        self.authority_key_file = path / "ca.key"
+        self.issued_file = path / "server.pem"
+        self.token_file = path / "operator.token"
+        self.database_file = path / "coordinator.db"
 
     def settings(self) -> ServerSettings:
         fix = "--dir must be a folder that `fedpm server init` set up."

@@ -11,8 +11,7 @@ from fedpm_server.deployment.registry import SiteEntry
 from fedpm_shared.database import Database
 from fedpm_shared.errors import InputError
 from fedpm_shared.results.outcome import Outcome, outcome_from_files
-from fedpm_shared.settings.job import Membership
-from fedpm_shared.settings.kinds import AnySettings
+from fedpm_shared.settings.job import JobSettings, Membership
 from fedpm_shared.wire.link_pb2 import Ending
 
 State = Literal["queued", "running", "finished", "failed", "cancelled"]
@@ -48,7 +47,7 @@ class History:
         self._database = database
 
     def add(
-        self, settings: AnySettings, membership: Membership, sites: Iterable[SiteEntry], out: str
+        self, settings: JobSettings, membership: Membership, sites: Iterable[SiteEntry], out: str
     ) -> str:
         # Sites keep what they released by job id, so ids must not return with a new coordinator.
         job = f"{settings.kind}-" + "".join(secrets.choice(_UNMISTAKABLE) for _ in range(6))

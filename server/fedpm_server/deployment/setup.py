@@ -13,9 +13,10 @@ from fedpm_server.deployment.certificate import serving
 from fedpm_server.deployment.folder import ServerFolder
 from fedpm_server.deployment.registry import Registry
 from fedpm_server.deployment.settings import ServerSettings
-from fedpm_shared.deployment.files import key_to_pem, write_private, write_toml
+from fedpm_shared.deployment.files import key_to_pem, write_toml
 from fedpm_shared.deployment.invite import Invite
 from fedpm_shared.errors import InputError
+from fedpm_shared.files import write_file
 
 
 def initialize(folder: ServerFolder, settings: ServerSettings, ca: Path | None = None) -> None:
@@ -42,7 +43,7 @@ def initialize(folder: ServerFolder, settings: ServerSettings, ca: Path | None =
 
     folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     for path, data in files.items():
-        write_private(path, data)
+        write_file(path, data, private=True)
     write_toml(folder.settings_file, "A change applies when the coordinator next starts.", settings)
     folder.database()
 
@@ -63,7 +64,6 @@ def invite_site(folder: ServerFolder, name: str, out: Path, valid_for: timedelta
             secret=secret,
             authority=folder.authority_file.read_text(),
         )
-        out.parent.mkdir(parents=True, exist_ok=True)
         invite.write(out)
     return invite
 

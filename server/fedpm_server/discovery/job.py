@@ -17,7 +17,7 @@ from fedpm_shared.flower import ArrayRecord
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.wire.discovery_pb2 import Fit, ScoreSelected
-from fedpm_shared.wire.packing import pack, unpack
+from fedpm_shared.wire.packing import unpack
 
 _STRATEGIES: dict[str, type[DiscoveryStrategy]] = {
     "best": Refit,
@@ -34,8 +34,7 @@ def discover(federation: Federation, settings: DiscoverSettings) -> Outcome[Disc
     site_fits = _site_fits(strategy, choice.selected)
     stems = {scored: f"models/{place:02}" for place, scored in enumerate(choice.models, start=1)}
     result = DiscoverResult(
-        **dict(job_record(federation, [*_notes(strategy), *choice.notes])),
-        settings=settings,
+        **job_record(federation, [*_notes(strategy), *choice.notes]),
         selected=f"{stems[choice.selected]}.sdfa",
         models=[ScoredModel(file=f"{stem}.sdfa", **dict(_score(s))) for s, stem in stems.items()],
         directly_follows=_score(strategy.directly_follows),
@@ -54,9 +53,8 @@ def _score(scored: Scored) -> Score:
 
 
 def _site_fits(strategy: DiscoveryStrategy, selected: Scored) -> dict[str, SiteFit]:
-    question = pack(ScoreSelected(model=dffa_to_message(selected.model)))
-    answers = strategy.federation.ask("fit", question, _check_fit, optional=True)
-    fits = {site: unpack(Fit, answer) for site, answer in answers.items()}
+    question = ScoreSelected(model=dffa_to_message(selected.model))
+    fits = strategy.federation.ask("fit", question, _read_fit, optional=True)
     return {
         site: SiteFit(
             relevance=fit.relevance,
@@ -67,10 +65,11 @@ def _site_fits(strategy: DiscoveryStrategy, selected: Scored) -> dict[str, SiteF
     }
 
 
-def _check_fit(_site: str, answer: Any) -> None:
+def _read_fit(_site: str, answer: Any) -> Fit:
     fit = unpack(Fit, answer)
     if not (0 <= fit.relevance < math.inf and 0 <= fit.coverage <= 1):
         raise ValueError("its scores are impossible")
+    return fit
 
 
 def _released_share(strategy: DiscoveryStrategy, site: str) -> float:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from google.protobuf.any_pb2 import Any
 
 from fedpm_server.discovery.releases import Released, pooled_directly_follows, read_release
-from fedpm_server.federation.federation import Federation, VoidSumError
-from fedpm_server.federation.strategy import JobStrategy
+from fedpm_server.federation.federation import Federation, Total
+from fedpm_server.federation.strategy import JobStrategy, Question, answer_in
 from fedpm_shared.discovery.automata.dffa import Dffa
 from fedpm_shared.discovery.automata.formats import dffa_to_message
-from fedpm_shared.discovery.scores import scores_from_parts, scores_layout
+from fedpm_shared.discovery.scores import FrontScores
 from fedpm_shared.errors import TooLittleDataError
 from fedpm_shared.flower import ArrayRecord, ConfigRecord, Grid, Message, MetricRecord
 from fedpm_shared.progress import Progress
@@ -71,17 +71,12 @@ class DiscoveryStrategy(JobStrategy):
         self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
     ) -> Iterable[Message]:
         self.federation.report(Progress("Discovering at the sites"))
-        return self.pose(Discover())
-
-    def check(self, site: str, answer: Any) -> None:
-        self._read(site, unpack(Release, answer))
+        return [Question(Discover(), self._read)]
 
     def aggregate_train(
         self, server_round: int, replies: Iterable[Message]
     ) -> tuple[ArrayRecord | None, MetricRecord | None]:
-        read = {
-            site: self._read(site, sent) for site, sent in self.answers(replies, Release).items()
-        }
+        read: dict[str, Released | None] = answer_in(replies)
         self.answered = list(read)
         self.releases = {site: release for site, release in read.items() if release is not None}
         if not self.releases:
@@ -101,24 +96,22 @@ class DiscoveryStrategy(JobStrategy):
     ) -> Iterable[Message]:
         self.federation.report(Progress("Scoring at the sites"))
         question = ScoreModels(models=map(dffa_to_message, self._models))
-        return self.pose(question, summed=scores_layout(len(self._models)))
+        return [Question(question, FrontScores.zero(len(self._models)))]
 
     def aggregate_evaluate(
         self, server_round: int, replies: Iterable[Message]
     ) -> MetricRecord | None:
-        total = self.total(replies)
-        try:
-            scores = scores_from_parts(total.parts)
-        except ValueError as error:
-            raise VoidSumError(str(error)) from None
+        total: Total[FrontScores] = answer_in(replies)
+        scores = total.figures
         self.scorers, self.shown_share = total.sites, scores.shown_events / scores.events
         self.directly_follows, *self.scored = (
-            Scored(model, tally.relevance, tally.coverage)
-            for model, tally in zip(self._models, scores.tallies, strict=True)
+            Scored(model, terms.relevance, terms.coverage)
+            for model, terms in zip(self._models, scores.terms(), strict=True)
         )
         return None
 
-    def _read(self, site: str, message: Release) -> Released | None:
+    def _read(self, site: str, answer: Any) -> Released | None:
         introduction = self.federation.introductions[site]
         named = set(self.activities).intersection(introduction.activities)
-        return read_release(message, named, introduction.profile.cases, self.settings.release_size)
+        message, cases = unpack(Release, answer), introduction.profile.cases
+        return read_release(message, named, cases, self.settings.release_size)

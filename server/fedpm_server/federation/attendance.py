@@ -77,7 +77,7 @@ def too_few_sites(needed: int, present: int, why: Mapping[str, str]) -> JobError
     if present >= needed:
         message = (
             f"The job has too few sites ({present}) for the policy of {', '.join(lonely)} "
-            "(min_sites_discover, min_sites_train)."
+            "(min_sites_*)."
         )
     message += "".join(f" {', '.join(alike)}: {reason}." for reason, alike in names.items())
     if Rule.MIN_CASES.explanation in names:

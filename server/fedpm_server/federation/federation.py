@@ -1,31 +1,26 @@
 """The sites of one job, as its strategy sees them: ask each one, or ask for a sum."""
 
 import random
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from google.protobuf.any_pb2 import Any
+from google.protobuf.message import Message as Proto
 
 from fedpm_server.federation.attendance import Traffic
 from fedpm_server.federation.introductions import JOIN_STEP, gather_introductions
 from fedpm_server.federation.quorum import gather
-from fedpm_server.federation.site_requests import NOT_CONNECTED, SiteRequests
+from fedpm_server.federation.site_requests import NOT_CONNECTED, Reader, SiteRequests
 from fedpm_server.federation.summing import Summation
 from fedpm_server.federation.vocabulary import shared_vocabulary
 from fedpm_server.job import Job
 from fedpm_shared.errors import JobError
 from fedpm_shared.flower import Grid
-from fedpm_shared.masking.ring import Integers, RingVector
+from fedpm_shared.masking.ring import RingVector
+from fedpm_shared.masking.totals import Totals
 from fedpm_shared.progress import Progress
 from fedpm_shared.store import Store
-from fedpm_shared.wire.federation_pb2 import (
-    Agreement,
-    Collected,
-    Introduction,
-    Member,
-    Part,
-    Request,
-)
+from fedpm_shared.wire.federation_pb2 import Agreement, Collected, Introduction, Member, Request
 from fedpm_shared.wire.packing import pack, unpack
 
 
@@ -37,8 +32,8 @@ class VoidSumError(JobError):
 
 
 @dataclass(frozen=True)
-class Total:
-    parts: list[Integers]
+class Total[Figures: Totals]:
+    figures: Figures
     sites: list[str]
     """The sites whose answers it adds up."""
 
@@ -81,41 +76,42 @@ class Federation:
         size = max(round(share * len(self.members)), self.job.min_sites, *minimums)
         return sorted(sorted(self.members, key=priority)[:size])
 
-    def ask(
+    def ask[Answer](
         self,
         step: str,
-        question: Any,
-        check: Callable[[str, Any], None],
+        question: Proto,
+        read: Reader[Answer],
         sites: Collection[str] | None = None,
         *,
         optional: bool = False,
-    ) -> dict[str, Any]:
-        """Each site's answer, in order of name. An answer for which `check` raises ValueError
+    ) -> dict[str, Answer]:
+        """Each site's answer, in order of name. An answer for which `read` raises ValueError
         costs its site the step. An `optional` step goes on however few answer."""
         asked = self.members if sites is None else sites
+        fresh: dict[str, Answer] = {}
 
-        def read(site: str, answer: Any) -> Any:
-            check(site, answer)
+        def check(site: str, answer: Any) -> Any:
+            fresh[site] = read(site, answer)
             return answer
 
         def collect() -> Collected:
-            request = Request(step=step, question=question)
+            request = Request(step=step, question=pack(question))
             needed = 0 if optional else self.job.min_sites
-            answers = gather(self._requests, asked, request, read, needed)
+            answers = gather(self._requests, asked, request, check, needed)
             self._close(step, asked, answers)
             return Collected(answers=answers)
 
-        answers = self._journaled(self._steps, step, collect).answers
-        return {site: answers[site] for site in sorted(answers)}
+        answers = sorted(self._journaled(self._steps, step, collect).answers.items())
+        return {site: fresh[site] if site in fresh else read(site, sent) for site, sent in answers}
 
-    def sum(
-        self, step: str, question: Any, layout: Sequence[Part], sites: Collection[str] | None = None
-    ) -> Total:
+    def sum[Figures: Totals](
+        self, step: str, question: Proto, zero: Figures, sites: Collection[str] | None = None
+    ) -> Total[Figures]:
         """The sum of the sites' answers. Raises VoidSumError if it is corrupt."""
-        asked = self.members if sites is None else sites
+        asked, layout = self.members if sites is None else sites, zero.layout()
         minimums = {site: terms.min_sites for site, terms in self.introductions.items()}
         summation = Summation(
-            self._requests, step, question, layout, asked, self.job.min_sites, minimums
+            self._requests, step, pack(question), layout, asked, self.job.min_sites, minimums
         )
 
         def collect() -> Collected:
@@ -127,7 +123,9 @@ class Federation:
         total = RingVector(layout, collected.total)
         if not total.is_intact:
             raise VoidSumError
-        return Total(total.parts, list(collected.survivors))
+        if not (figures := zero.filled(total.parts)).is_possible():
+            raise VoidSumError("its figures are out of range")
+        return Total(figures, list(collected.survivors))
 
     def traffic(self, step: str) -> dict[str, Traffic]:
         """The bytes that each site sent and received in a step, key exchange included."""

@@ -4,6 +4,7 @@ import platform
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
+from typing import Any
 
 from fedpm_server.federation.federation import Federation
 from fedpm_server.federation.vocabulary import similar_names, strangers
@@ -13,15 +14,17 @@ from fedpm_shared.results.record import JobRecord, Protections, SharedActivity, 
 _MANY_TIES = 0.2
 
 
-def job_record(federation: Federation, notes: Iterable[str] = ()) -> JobRecord:
-    """Build a result on it with `DiscoverResult(**dict(record), ...)`."""
+def job_record(federation: Federation, notes: Iterable[str] = ()) -> dict[str, Any]:
+    """The fields of a JobRecord, which every result begins with."""
     job, introductions = federation.job, federation.introductions
     sites = [_site_record(federation, name) for name in introductions]
     names_of = {site.name: site.activities for site in sites}
     users = Counter(name for names in names_of.values() for name in names)
     similar = similar_names(names_of)
     epsilon, delta = job.settings.privacy_cost() or (None, None)
-    return JobRecord(
+    record = JobRecord(
+        kind=job.settings.kind,
+        settings=job.settings,
         job=job.id,
         simulated=job.simulated,
         versions={
@@ -50,6 +53,7 @@ def job_record(federation: Federation, notes: Iterable[str] = ()) -> JobRecord:
             *notes,
         ],
     )
+    return dict(record)
 
 
 def _site_record(federation: Federation, name: str) -> SiteRecord:

@@ -15,10 +15,8 @@ from flwr.superlink.routers.fleet.router import router as fleet_router
 from google.protobuf.message import Message as Proto
 from starlette.concurrency import run_in_threadpool
 
-from fedpm_server.deployment.history import History
-from fedpm_server.deployment.registry import Registry
+from fedpm_server.deployment.operations import Operations
 from fedpm_server.link.admission import PULL, PUSH, Admission
-from fedpm_server.link.state import SiteLinks
 from fedpm_shared import __version__
 from fedpm_shared.deployment.routes import ENDING, ENROL, GREET, POLL_SECONDS
 from fedpm_shared.errors import InputError
@@ -29,7 +27,8 @@ from fedpm_shared.wire.packing import PROTOCOL, decode
 logger = logging.getLogger("fedpm")
 
 
-def sites_app(links: SiteLinks, registry: Registry, history: History) -> FastAPI:
+def sites_app(operations: Operations) -> FastAPI:
+    links, registry, history = operations.links, operations.registry, operations.history
     app = FastAPI(openapi_url=None)
     app.state.linkstate_factory = links.factory
     app.state.enable_supernode_auth = True

@@ -14,9 +14,9 @@ from fedpm_server.deployment.settings import LOOPBACK, as_ip
 from fedpm_shared.deployment.routes import address
 from fedpm_shared.errors import FedpmError, InputError, JobError
 from fedpm_shared.progress import Progress, SiteState, Watcher, unwatched
-from fedpm_shared.results.outcome import AnyResult, Outcome, outcome_from_files
-from fedpm_shared.settings.job import Membership
-from fedpm_shared.settings.kinds import AnySettings
+from fedpm_shared.results.outcome import Outcome, outcome_from_files
+from fedpm_shared.results.record import JobRecord
+from fedpm_shared.settings.job import JobSettings, Membership
 from fedpm_shared.wire.operator_pb2 import Everything, JobName, JobStatus, Submission
 from fedpm_shared.wire.operator_pb2_grpc import OperatorStub
 
@@ -60,7 +60,7 @@ class Operator:
         self._channel.close()
 
     def submit(
-        self, settings: AnySettings, membership: Membership | None = None, out: Path | None = None
+        self, settings: JobSettings, membership: Membership | None = None, out: Path | None = None
     ) -> str:
         """Queue a job, and give its id. `out` is only remembered."""
         unset = {"seed"} - settings.model_fields_set
@@ -105,7 +105,7 @@ class Operator:
         with self._calling():
             self._stub.Resume(JobName(id=job))
 
-    def fetch(self, job: str) -> Outcome[AnyResult]:
+    def fetch(self, job: str) -> Outcome[JobRecord]:
         with self._calling():
             files = {file.name: file.data for file in self._stub.Fetch(JobName(id=job))}
         return outcome_from_files(files)

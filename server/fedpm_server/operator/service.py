@@ -6,19 +6,19 @@ import json
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import starmap
 from typing import override
 
 import grpc
 from pydantic import ValidationError
 
 from fedpm_server.deployment.certificate import Certificate
-from fedpm_server.deployment.history import History, JobEntry
-from fedpm_server.deployment.queue import JobQueue
-from fedpm_server.link.state import SiteLinks
+from fedpm_server.deployment.history import JobEntry
+from fedpm_server.deployment.operations import Operations
 from fedpm_shared.errors import InputError
+from fedpm_shared.kinds import settings_from_json
 from fedpm_shared.progress import Progress
 from fedpm_shared.settings.job import Membership
-from fedpm_shared.settings.kinds import settings_from_json
 from fedpm_shared.wire.operator_pb2 import (
     Everything,
     File,
@@ -35,10 +35,8 @@ _MAX_REQUEST_BYTES = 2**22
 
 
 class OperatorService(OperatorServicer):
-    def __init__(self, queue: JobQueue, history: History, links: SiteLinks, token: str) -> None:
-        self._queue = queue
-        self._history = history
-        self._links = links
+    def __init__(self, operations: Operations, token: str) -> None:
+        self._operations = operations
         self._authorization = f"Bearer {token}".encode()
 
     @override
@@ -50,48 +48,38 @@ class OperatorService(OperatorServicer):
             except ValidationError as error:
                 fault = error.errors()[0]
                 raise InputError(": ".join([*map(str, fault["loc"]), fault["msg"]])) from None
-            job = self._queue.submit(settings, membership, request.out)
-            return _status(*self._queue.status(job))
+            return _status(*self._operations.submit(settings, membership, request.out))
 
     @override
     def Watch(self, request: JobName, context: grpc.ServicerContext) -> Iterator[JobStatus]:
         with self._authorized(context):
-            for entry, progress in self._queue.follow(request.id, context.is_active):
-                yield _status(entry, progress)
+            yield from starmap(_status, self._operations.follow(request.id, context.is_active))
 
     @override
     def List(self, request: Everything, context: grpc.ServicerContext) -> Iterator[JobStatus]:
         with self._authorized(context):
-            for entry in self._history.jobs():
-                yield _status(*self._queue.status(entry.id))
+            yield from starmap(_status, self._operations.jobs())
 
     @override
     def Cancel(self, request: JobName, context: grpc.ServicerContext) -> JobStatus:
         with self._authorized(context):
-            self._queue.cancel(request.id)
-            return _status(*self._queue.status(request.id))
+            return _status(*self._operations.cancel(request.id))
 
     @override
     def Resume(self, request: JobName, context: grpc.ServicerContext) -> JobStatus:
         with self._authorized(context):
-            self._queue.resume(request.id)
-            return _status(*self._queue.status(request.id))
+            return _status(*self._operations.resume(request.id))
 
     @override
     def Fetch(self, request: JobName, context: grpc.ServicerContext) -> Iterator[File]:
         with self._authorized(context):
-            if (state := self._history.get(request.id).state) != "finished":
-                raise InputError(
-                    f"{request.id} has no result. Its state is {state}. `fedpm job watch` follows "
-                    "a job to its end."
-                )
-            for name, data in self._history.files(request.id).items():
+            for name, data in self._operations.result(request.id).items():
                 yield File(name=name, data=data)
 
     @override
     def Connected(self, request: Everything, context: grpc.ServicerContext) -> SiteNames:
         with self._authorized(context):
-            return SiteNames(names=sorted(self._links.connected().values()))
+            return SiteNames(names=self._operations.connected_sites())
 
     @contextmanager
     def _authorized(self, context: grpc.ServicerContext) -> Iterator[None]:

@@ -3,21 +3,13 @@
 import math
 from dataclasses import dataclass, field
 
-import numpy as np
 from google.protobuf.any_pb2 import Any
 
 from fedpm_server.federation.federation import Federation, VoidSumError
-from fedpm_shared.masking.ring import from_fixed
 from fedpm_shared.prediction.accounting import NoisePlan
 from fedpm_shared.prediction.result import Metrics, PrefixBand, Scores
-from fedpm_shared.prediction.totals import (
-    BAND_STARTS,
-    FINAL_TALLY_LENGTH,
-    FinalTally,
-    PrivateTally,
-)
-from fedpm_shared.wire.federation_pb2 import Part
-from fedpm_shared.wire.packing import pack, unpack
+from fedpm_shared.prediction.totals import FinalTotals, PrivateTotals
+from fedpm_shared.wire.packing import unpack
 from fedpm_shared.wire.prediction_pb2 import AssessModel, ReportScores, SiteScores
 
 _CLEAR_OF_NOISE = 5
@@ -50,49 +42,40 @@ def assess(federation: Federation, question: AssessModel, plan: NoisePlan | None
 
 
 def _assess_exactly(federation: Federation, question: AssessModel, timed: bool) -> Assessed:
-    total = federation.sum("assess", pack(question), [Part(bits=64, length=FINAL_TALLY_LENGTH)])
-    values = from_fixed(total.parts[0])
-    tally = FinalTally.unflatten(values)
-    if values.min() < 0 or any(of.correct > of.prefixes for of in tally[:3]):
-        raise VoidSumError("its scores are out of range")
-    report = pack(ReportScores())
-    answers = federation.ask("report", report, _check_scores, total.sites, optional=True)
-    by_site = {site: _site_scores(answer) for site, answer in answers.items()}
+    total = federation.sum("assess", question, FinalTotals())
+    by_site = federation.ask("report", ReportScores(), _site_scores, total.sites, optional=True)
+    totals = total.figures
 
     def of_sites(model: str) -> dict[str, Scores]:
         return {site: scores[model] for site, scores in by_site.items() if model in scores}
 
     metrics = Metrics(
-        federated=tally.federated.scores(),
-        ngram=tally.ngram.scores(),
-        alone=tally.alone.scores(),
+        federated=totals.federated.scores(),
+        ngram=totals.ngram.scores(),
+        alone=totals.alone.scores(),
         federated_by_site=of_sites("federated"),
         ngram_by_site=of_sites("ngram"),
         local=of_sites("local"),
     )
-    return Assessed(metrics, timed, _bands(tally), [] if metrics.federated else [_TOO_FEW_CASES])
+    return Assessed(metrics, timed, _bands(totals), [] if metrics.federated else [_TOO_FEW_CASES])
 
 
 def _assess_privately(federation: Federation, question: AssessModel, plan: NoisePlan) -> Assessed:
-    total = federation.sum("assess", pack(question), [Part(bits=64, length=len(PrivateTally()))])
-    tally = PrivateTally(*from_fixed(total.parts[0]).tolist())
+    total = federation.sum("assess", question, PrivateTotals())
+    totals = total.figures
     noise = plan.score_noise * math.sqrt(len(total.sites))
-    if tally.half_cases < _CLEAR_OF_NOISE * noise:
+    if totals.half_cases < _CLEAR_OF_NOISE * noise:
         drowned = "The model has no scores, because the noise drowns so few held-out cases."
         return Assessed(Metrics(), timed=True, notes=[drowned])
     note = (
-        f"The accuracy carries noise of about {100 * noise / (2 * tally.half_cases):.1f} points, "
+        f"The accuracy carries noise of about {100 * noise / (2 * totals.half_cases):.1f} points, "
         "and counts each held-out case once, whatever its length."
     )
-    timed = tally.timed > -tally.half_cases / 2
-    return Assessed(Metrics(federated=tally.scores()), timed, notes=[note])
+    timed = totals.timed > -totals.half_cases / 2
+    return Assessed(Metrics(federated=totals.scores()), timed, notes=[note])
 
 
-def _check_scores(_: str, answer: Any) -> None:
-    _site_scores(answer)
-
-
-def _site_scores(answer: Any) -> dict[str, Scores]:
+def _site_scores(_: str, answer: Any) -> dict[str, Scores]:
     """Raises ValueError for a bad answer."""
     figures = unpack(SiteScores, answer).of
     if len(figures) > _MOST_FIGURES:
@@ -106,17 +89,15 @@ def _site_scores(answer: Any) -> dict[str, Scores]:
     return {model: Scores.model_validate(scores) for model, scores in by_model.items()}
 
 
-def _bands(tally: FinalTally) -> list[PrefixBand]:
-    filled = np.flatnonzero(tally.bands[:, 0]).tolist()
+def _bands(totals: FinalTotals) -> list[PrefixBand]:
+    filled = {start: band for start, band in totals.bands.items() if band.model.count}
     return [
         PrefixBand(
-            shortest=BAND_STARTS[band],
-            longest=None if band == filled[-1] else BAND_STARTS[band + 1] - 1,
-            prefixes=round(prefixes),
-            accuracy=correct / prefixes,
-            ngram_accuracy=ngram_correct / prefixes,
+            shortest=start,
+            longest=following and following - 1,
+            prefixes=round(band.model.count),
+            accuracy=band.model.value or 0,
+            ngram_accuracy=band.ngram.value or 0,
         )
-        for band, (prefixes, correct, ngram_correct) in zip(
-            filled, tally.bands[filled].tolist(), strict=True
-        )
+        for (start, band), following in zip(filled.items(), [*[*filled][1:], None], strict=False)
     ]

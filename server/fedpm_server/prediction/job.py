@@ -6,20 +6,20 @@ from fedpm_server.federation.federation import Federation, VoidSumError
 from fedpm_server.federation.record import job_record
 from fedpm_server.prediction.assessment import assess
 from fedpm_server.prediction.checkpoint import Checkpoint, TrainingHistory
-from fedpm_server.prediction.optimizer import to_record
 from fedpm_server.prediction.strategy import SecureFedAvg
 from fedpm_shared.errors import InputError, TooLittleDataError
+from fedpm_shared.flower import ArrayRecord
 from fedpm_shared.prediction.accounting import NoisePlan
 from fedpm_shared.prediction.architecture import Architecture
 from fedpm_shared.prediction.compression import decode_model, encode_model, first_span
 from fedpm_shared.prediction.effort import choose_effort
 from fedpm_shared.prediction.model import Description, TrainedModel
 from fedpm_shared.prediction.result import MODEL_FILE, TrainResult
+from fedpm_shared.prediction.totals import TargetCount
 from fedpm_shared.progress import Progress
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.settings.training import TrainSettings
-from fedpm_shared.wire.federation_pb2 import Part
-from fedpm_shared.wire.packing import MAX_MESSAGE_BYTES, pack
+from fedpm_shared.wire.packing import MAX_MESSAGE_BYTES
 from fedpm_shared.wire.prediction_pb2 import AssessModel, CountTargets, Workload
 
 MOST_SITES_AT_8_BITS = 32
@@ -35,7 +35,7 @@ def train(federation: Federation, settings: TrainSettings) -> Outcome[TrainResul
     effort = choose_effort(settings, state.history.targets / len(federation.introductions))
     work = Workload(epochs=effort.epochs, batch_size=effort.batch_size or 0)
     strategy = SecureFedAvg(federation, settings, work, state)
-    strategy.start(federation.grid, to_record(state.weights), settings.rounds)
+    strategy.start(federation.grid, ArrayRecord(), settings.rounds)
     if not state.history.selected_round:
         raise VoidSumError("no round gave an update")
 
@@ -45,6 +45,7 @@ def train(federation: Federation, settings: TrainSettings) -> Outcome[TrainResul
     assessed = assess(federation, question, plan)
     description = Description(
         vocabulary=federation.vocabulary,
+        architecture=architecture,
         settings=settings,
         predicts_times=settings.times and assessed.timed,
         knows_endings=state.history.shows_endings,
@@ -52,8 +53,7 @@ def train(federation: Federation, settings: TrainSettings) -> Outcome[TrainResul
     # The file holds the very weights that were scored.
     weights = decode_model(model, settings.bits, architecture.parameters)
     result = TrainResult(
-        **dict(job_record(federation, [*_notes(settings, state.history), *assessed.notes])),
-        settings=settings,
+        **job_record(federation, [*_notes(settings, state.history), *assessed.notes]),
         parameters=architecture.parameters,
         effort=effort,
         metrics=assessed.metrics,
@@ -87,8 +87,8 @@ def _begin(
 ) -> Checkpoint:
     targets = endings = len(federation.introductions)
     if settings.epsilon is None:
-        total = federation.sum("count", pack(CountTargets()), [Part(bits=64, length=2)])
-        targets, endings = total.parts[0].tolist()
+        count = federation.sum("count", CountTargets(), TargetCount()).figures
+        targets, endings = count.targets, count.sites_with_endings
     if targets <= 0:
         raise TooLittleDataError(
             "There is nothing to learn: every training case is open and has a single event. "

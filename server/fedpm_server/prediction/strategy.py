@@ -6,23 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from fedpm_server.federation.federation import Federation, VoidSumError
-from fedpm_server.federation.strategy import JobStrategy
+from fedpm_server.federation.federation import Federation, Total, VoidSumError
+from fedpm_server.federation.strategy import JobStrategy, Question, answer_in
 from fedpm_server.prediction.checkpoint import Checkpoint
-from fedpm_server.prediction.optimizer import from_record, optimize, to_record
+from fedpm_server.prediction.optimizer import optimize
 from fedpm_shared.flower import ArrayRecord, ConfigRecord, Grid, Message, MetricRecord
-from fedpm_shared.masking.ring import from_fixed
-from fedpm_shared.prediction.architecture import Weights
 from fedpm_shared.prediction.compression import LARGEST_UPDATE, UpdateCode, digest_of, encode_model
 from fedpm_shared.prediction.result import Round, SiteBytes
-from fedpm_shared.prediction.totals import RoundTally
+from fedpm_shared.prediction.totals import RoundTotals, Update
 from fedpm_shared.progress import Progress
 from fedpm_shared.settings.training import TrainSettings
-from fedpm_shared.wire.federation_pb2 import Part
 from fedpm_shared.wire.prediction_pb2 import Model, ScoreRound, TrainRound, Workload
 
 _MOST_VOID_ROUNDS = 3
-_MOST_TARGETS = 2**40
 
 
 class SecureFedAvg(JobStrategy):
@@ -33,10 +29,8 @@ class SecureFedAvg(JobStrategy):
         self._settings = settings
         self._work = work
         self.state = state
+        self.first_round = len(state.history.rounds) + 1
         self._figures: dict[str, Any] = {}
-
-    def resume(self, initial: ArrayRecord) -> tuple[int, ArrayRecord]:
-        return len(self.state.history.rounds) + 1, initial
 
     def configure_train(
         self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
@@ -49,24 +43,23 @@ class SecureFedAvg(JobStrategy):
         sites = self.federation.sample(self._settings.site_share, server_round)
         question = TrainRound(
             round=server_round,
-            model=self._model_for(sites, from_record(arrays)),
+            model=self._model_for(sites),
             workload=self._work,
             span=history.span,
             targets=history.targets,
             cases=sum(introductions[site].profile.cases for site in sites),
         )
-        return self.pose(question, summed=self._code(server_round).layout, sites=sites)
+        return [Question(question, self._code(server_round).zero(), sites)]
 
     def aggregate_train(
         self, server_round: int, replies: Iterable[Message]
     ) -> tuple[ArrayRecord | None, MetricRecord | None]:
-        state, code, total = self.state, self._code(server_round), self.total(replies)
-        levels, (targets,) = total.parts
-        if not 0 <= targets < _MOST_TARGETS:
-            raise VoidSumError("its weights are out of range")
+        total: Total[Update] = answer_in(replies)
+        state, code = self.state, self._code(server_round)
+        levels, targets = total.figures.levels, total.figures.targets
         if targets == 0:
             return None, None
-        update = code.decode(levels, int(targets) / state.history.targets, len(state.weights))
+        update = code.decode(levels, targets / state.history.targets, len(state.weights))
         if np.abs(update).max() > 2 * LARGEST_UPDATE:
             raise VoidSumError("its update is out of range")
         state.weights, state.moments = optimize(
@@ -74,27 +67,24 @@ class SecureFedAvg(JobStrategy):
         )
         state.history.span, state.history.holders = code.next_span(levels), []
         self._figures["sites"] = len(total.sites)
-        return to_record(state.weights), None
+        return None, None
 
     def configure_evaluate(
         self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
     ) -> Iterable[Message]:
         if self._settings.epsilon is not None:
             return []
-        question = ScoreRound(model=encode_model(from_record(arrays), self._settings.bits))
-        return self.pose(question, summed=[Part(bits=64, length=len(RoundTally()))])
+        question = ScoreRound(model=encode_model(self.state.weights, self._settings.bits))
+        return [Question(question, RoundTotals())]
 
     def aggregate_evaluate(
         self, server_round: int, replies: Iterable[Message]
     ) -> MetricRecord | None:
         if self._settings.epsilon is not None:
             return None
-        total = self.total(replies)
-        tally = RoundTally(*from_fixed(total.parts[0]).tolist())
-        if min(tally) < 0 or tally.correct > tally.prefixes or tally.sites > len(total.sites):
-            raise VoidSumError("its scores are out of range")
+        total: Total[RoundTotals] = answer_in(replies)
         self.state.history.holders = total.sites
-        scores = _round_scores(tally)
+        scores = _round_scores(total.figures)
         self._figures |= scores
         return MetricRecord({**scores})
 
@@ -104,7 +94,7 @@ class SecureFedAvg(JobStrategy):
             raise error
         self._figures["void"] = True
 
-    def end_round(self, number: int, arrays: ArrayRecord) -> None:
+    def end_round(self, number: int) -> None:
         history, by_site = self.state.history, self._bytes_by_site(number)
         latest = Round(
             round=number,
@@ -130,8 +120,8 @@ class SecureFedAvg(JobStrategy):
             return True
         return latest.validation_loss is not None and latest.validation_loss < best
 
-    def _model_for(self, sites: Collection[str], weights: Weights) -> Model:
-        model = encode_model(weights, self._settings.bits)
+    def _model_for(self, sites: Collection[str]) -> Model:
+        model = encode_model(self.state.weights, self._settings.bits)
         held = set(sites) <= set(self.state.history.holders)
         return Model(digest=digest_of(model)) if held else model
 
@@ -150,14 +140,13 @@ class SecureFedAvg(JobStrategy):
         }
 
 
-def _round_scores(tally: RoundTally) -> dict[str, float]:
-    scores = {}
-    if tally.prefixes:
-        scores["accuracy"] = tally.correct / tally.prefixes
-        scores["cross_entropy"] = tally.cross_entropy / tally.prefixes
-    if tally.sites:
-        variance = tally.percent_squared / tally.sites - (tally.percent / tally.sites) ** 2
+def _round_scores(totals: RoundTotals) -> dict[str, float]:
+    scores: dict[str, float] = {}
+    if test := totals.test.scores():
+        scores |= {"accuracy": test.accuracy, "cross_entropy": test.cross_entropy}
+    if (mean := totals.percent.value) is not None:
+        variance = (totals.percent_squared.value or 0) - mean**2
         scores["accuracy_spread"] = math.sqrt(max(variance, 0)) / 100
-    if tally.validation_prefixes:
-        scores["validation_loss"] = tally.validation_loss / tally.validation_prefixes
+    if validation := totals.validation.scores():
+        scores["validation_loss"] = validation.cross_entropy
     return scores

@@ -1,7 +1,5 @@
 """The small files of a coordinator's or a site's folder."""
 
-import os
-import tempfile
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,28 +12,17 @@ from pydantic import BaseModel, ValidationError
 lazy from filelock import FileLock, Timeout
 
 from fedpm_shared.errors import InputError
+from fedpm_shared.files import write_file
 
 FORMAT = 1
 
 _MAX_TOML_BYTES = 2**24
 
 
-def write_private(path: Path, data: bytes) -> None:
-    """Replace the file in one step. Only its owner can read it."""
-    descriptor, scratch = tempfile.mkstemp(prefix=f".{path.name}-", dir=path.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        Path(scratch).replace(path)
-    finally:
-        Path(scratch).unlink(missing_ok=True)
-
-
 def write_toml(path: Path, heading: str, content: BaseModel) -> None:
     values = {"format": FORMAT, **content.model_dump(mode="json", exclude_none=True)}
-    write_private(path, f"# {heading}\n{tomli_w.dumps(values, multiline_strings=True)}".encode())
+    text = f"# {heading}\n{tomli_w.dumps(values, multiline_strings=True)}"
+    write_file(path, text.encode(), private=True)
 
 
 def read_toml[Model: BaseModel](path: Path, kind: type[Model], fix: str) -> Model:

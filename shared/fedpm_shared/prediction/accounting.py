@@ -6,7 +6,7 @@ import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 
-from fedpm_shared.prediction.totals import PrivateTally
+from fedpm_shared.prediction.totals import PrivateTotals
 from fedpm_shared.settings.training import PRIVATE_EPOCHS, TrainSettings
 
 STEPS_PER_EPOCH = 32
@@ -20,7 +20,7 @@ class NoisePlan:
     gradient_noise: float
     """The standard deviation, in multiples of the clipping norm."""
     score_noise: float
-    """The standard deviation on each figure of a site's PrivateTally."""
+    """The standard deviation on each figure of a site's PrivateTotals."""
 
     @staticmethod
     def of(settings: TrainSettings) -> NoisePlan:
@@ -30,7 +30,7 @@ class NoisePlan:
         steps = math.ceil((settings.epochs or PRIVATE_EPOCHS) * STEPS_PER_EPOCH)
         rate = 1 / STEPS_PER_EPOCH
         gradient_noise = _noise(*cost, rate, steps * settings.rounds)
-        one_case = math.sqrt(len(PrivateTally())) / 2
+        one_case = math.sqrt(len(PrivateTotals().parts())) / 2
         return NoisePlan(rate, steps, gradient_noise, one_case * _noise(*cost, 1.0, 1))
 
 

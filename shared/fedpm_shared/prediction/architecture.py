@@ -12,6 +12,8 @@ from fedpm_shared.settings.training import TrainSettings
 
 Weights = NDArray[np.float32]
 
+NEXT_ACTIVITY, NEXT_TIME, REMAINING_TIME = "next_activity", "next_time", "remaining_time"
+
 FEATURES = 26
 """The numbers that describe an event's position and time."""
 
@@ -26,13 +28,18 @@ class Architecture:
     hidden: int
     layers: int
     readout: int
-    times: bool
+    features: int
+    """FEATURES, or 0 if it knows no times."""
+    heads: dict[str, int]
+    """Each head's number of outputs, in the order of the last layer."""
     attribute_values: int = 0
 
     @classmethod
-    def of(cls, settings: TrainSettings, activities: int, attribute_values: int = 0) -> Self:
+    def of(cls, settings: TrainSettings, activities: int) -> Self:
         widths = settings.embedding, settings.hidden, settings.layers, settings.readout
-        return cls(activities, *widths, settings.times, attribute_values)
+        times = {NEXT_TIME: 1, REMAINING_TIME: 1} if settings.times else {}
+        heads = {NEXT_ACTIVITY: activities + 2, **times}
+        return cls(activities, *widths, FEATURES * settings.times, heads)
 
     @property
     def other(self) -> int:
@@ -50,14 +57,14 @@ class Architecture:
     @cached_property
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """A layer's weight has a row for each input. Gates are in the order reset, update, new."""
-        linear = {"features": (FEATURES, self.embedding)} if self.times else {}
+        linear = {"features": (self.features, self.embedding)} if self.features else {}
         for layer in range(self.layers):
             inputs = self.hidden if layer else self.embedding
             linear[f"gru{layer}.input"] = inputs, 3 * self.hidden
             linear[f"gru{layer}.hidden"] = self.hidden, 3 * self.hidden
         if self.readout:
             linear["readout"] = self.hidden + self.embedding, self.readout
-        linear["heads"] = self.readout or self.hidden, self.classes + 2 * self.times
+        linear["heads"] = self.readout or self.hidden, sum(self.heads.values())
         tokens = self.activities + 1 + self.attribute_values
         shapes: dict[str, tuple[int, ...]] = {"embedding.weight": (tokens, self.embedding)}
         for name, (inputs, outputs) in linear.items():

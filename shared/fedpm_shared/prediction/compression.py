@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from fedpm_shared.masking.ring import Integers, allowance
 from fedpm_shared.prediction.architecture import Weights
+from fedpm_shared.prediction.totals import Update
 from fedpm_shared.settings.training import TrainSettings
-from fedpm_shared.wire.federation_pb2 import Part
 from fedpm_shared.wire.prediction_pb2 import Model, Quantized
 
 LARGEST_UPDATE = 16.0
@@ -70,10 +70,8 @@ class UpdateCode:
         turn = np.arange((number - 1) * count, number * count)
         return cls(settings.bits, span, order[turn % parameters])
 
-    @property
-    def layout(self) -> list[Part]:
-        """The update, and the weight that it was given."""
-        return [Part(bits=self.bits, length=len(self.coordinates)), Part(bits=64, length=1)]
+    def zero(self) -> Update:
+        return Update(np.zeros(len(self.coordinates), f"i{self.bits // 8}"))
 
     @property
     def step(self) -> float:
@@ -83,7 +81,9 @@ class UpdateCode:
         """The weighted update within this share of the range, and what is left of it unsent."""
         chosen = update[self.coordinates].astype(np.float64).clip(-LARGEST_UPDATE, LARGEST_UPDATE)
         limit = allowance(self.bits, share)
-        levels = np.rint(chosen * weight / self.step).clip(-limit, limit).astype(np.int64)
+        levels = (
+            np.rint(chosen * weight / self.step).clip(-limit, limit).astype(f"i{self.bits // 8}")
+        )
         return levels, update - self.decode(levels, weight or 1, len(update))
 
     def decode(self, levels: Integers, weight: float, parameters: int) -> Weights:

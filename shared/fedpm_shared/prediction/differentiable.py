@@ -43,8 +43,8 @@ class DifferentiableNetwork(Layers[Tensor]):
     def join(self, left: Tensor, right: Tensor) -> Tensor:
         return torch.cat([left, right], dim=1)
 
-    def cut(self, values: Tensor, column: int) -> Sequence[Tensor]:
-        return values.split_with_sizes([column, values.shape[1] - column], dim=1)
+    def cut(self, values: Tensor, widths: list[int]) -> Sequence[Tensor]:
+        return values.split_with_sizes(widths, dim=1)
 
 
 def recur(gates: Tensor, weight: Tensor, bias: Tensor, offsets: Indices) -> Tensor:

@@ -2,11 +2,10 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
@@ -14,16 +13,17 @@ from fedpm_shared.errors import InputError
 from fedpm_shared.prediction.architecture import Architecture, Weights
 from fedpm_shared.settings.training import TrainSettings
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Description(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
+    architecture: Architecture
     vocabulary: tuple[str, ...]
     settings: TrainSettings
-    """The job's: they give the architecture, the preparation of events and the holdout."""
+    """The job's: they give the preparation of events and the holdout."""
     predicts_times: bool
     """Whether the time heads exist and had timestamps to learn from."""
     knows_endings: bool = True
@@ -31,10 +31,22 @@ class Description(BaseModel):
     attributes: dict[str, tuple[str, ...]] = {}
     """In a personalized model: each attribute, with the values that it knows."""
 
-    @cached_property
-    def architecture(self) -> Architecture:
-        values = sum(1 + len(known) for known in self.attributes.values())
-        return Architecture.of(self.settings, len(self.vocabulary), values)
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        """It had no architecture, and always the same inputs and heads."""
+        if stored.get("format") != 1:
+            return stored
+        job, activities = stored["settings"], len(stored["vocabulary"])
+        times = {"next_time": 1, "remaining_time": 1} if job["times"] else {}
+        architecture = {
+            **{name: job[name] for name in ("embedding", "hidden", "layers", "readout")},
+            "activities": activities,
+            "features": 26 if times else 0,
+            "heads": {"next_activity": activities + 2, **times},
+            "attribute_values": sum(1 + len(known) for known in stored["attributes"].values()),
+        }
+        return {**stored, "format": FORMAT, "architecture": architecture}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +68,7 @@ class TrainedModel:
             if json.loads(text)["format"] > FORMAT:
                 raise InputError(f"{name} was written by a newer fedpm. Upgrade to open it.")
             description = Description.model_validate_json(text)
-            if description.settings.layers > len(tensors):
+            if description.architecture.layers > len(tensors):
                 raise ValueError("layers are missing")
             shapes = description.architecture.shapes
             if {part: tensor.shape for part, tensor in tensors.items()} != shapes:

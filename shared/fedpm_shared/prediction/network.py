@@ -1,8 +1,7 @@
-"""One GRU with three heads: the next activity, the time to it, and the time remaining."""
+"""One GRU, with a head for each thing that it predicts."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -23,15 +22,6 @@ class Events(Protocol):
     def features(self) -> Singles: ...
 
 
-@dataclass(frozen=True)
-class Outputs[Array: (Singles, Tensor)]:
-    """For each event, what is expected of the prefix that ends with it."""
-
-    logits: Array
-    times: Array
-    """The time to the next event and to the end, transformed. No columns without these heads."""
-
-
 class Layers[Array: (Singles, Tensor)](ABC):
     """How the layers are joined, whichever library computes them. The network is causal, so a
     single pass over a trace predicts all its prefixes."""
@@ -40,10 +30,11 @@ class Layers[Array: (Singles, Tensor)](ABC):
 
     def __call__(
         self, cases: Events, drop: Callable[[Array], Array] = lambda x: x
-    ) -> Outputs[Array]:
+    ) -> dict[str, Array]:
+        """By head, what is expected of the prefix that ends with each event."""
         shape = self.architecture
         events = self.embed(cases.tokens)
-        if shape.times:
+        if shape.features:
             events = events + self.linear("features", self.array(cases.features))
         states = events
         for layer in range(shape.layers):
@@ -51,7 +42,8 @@ class Layers[Array: (Singles, Tensor)](ABC):
             states = drop(self.recur(f"gru{layer}.hidden", gates, cases.offsets))
         if shape.readout:
             states = self.rectify(self.linear("readout", self.join(states, events)))
-        return Outputs(*self.cut(self.linear("heads", states), shape.classes))
+        outputs = self.cut(self.linear("heads", states), list(shape.heads.values()))
+        return dict(zip(shape.heads, outputs, strict=True))
 
     @abstractmethod
     def array(self, values: Singles) -> Array: ...
@@ -73,7 +65,7 @@ class Layers[Array: (Singles, Tensor)](ABC):
     def join(self, left: Array, right: Array) -> Array: ...
 
     @abstractmethod
-    def cut(self, values: Array, column: int) -> Sequence[Array]: ...
+    def cut(self, values: Array, widths: list[int]) -> Sequence[Array]: ...
 
 
 class Network(Layers[Singles]):
@@ -107,5 +99,5 @@ class Network(Layers[Singles]):
     def join(self, left: Singles, right: Singles) -> Singles:
         return np.hstack([left, right])
 
-    def cut(self, values: Singles, column: int) -> Sequence[Singles]:
-        return np.hsplit(values, [column])
+    def cut(self, values: Singles, widths: list[int]) -> Sequence[Singles]:
+        return np.hsplit(values, np.cumsum(widths)[:-1])

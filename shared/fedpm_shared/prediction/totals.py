@@ -1,10 +1,10 @@
-"""Scores as totals, which add up over sites."""
+"""The sums of a training job."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import override
 
-import numpy as np
-from numpy.typing import NDArray
-
+from fedpm_shared.masking.ring import Integers
+from fedpm_shared.masking.totals import Totals
 from fedpm_shared.prediction.result import Scores
 
 BAND_STARTS = (1, 2, 3, 5, 9, 17, 33)
@@ -14,62 +14,77 @@ WORST_PRIVATE_LOSS = 5.0
 """Under differential privacy, a case's mean cross-entropy counts up to this."""
 
 
-class Tally(NamedTuple):
-    """One model's totals on some cases."""
+@dataclass(frozen=True)
+class TargetCount(Totals):
+    targets: int = 0
+    sites_with_endings: int = 0
+    """Those at which at least min_cases of the cases are finished."""
 
-    prefixes: float = 0
-    correct: float = 0
-    cross_entropy: float = 0
-    next_times: float = 0
-    next_error_days: float = 0
-    remaining_times: float = 0
-    remaining_error_days: float = 0
+
+@dataclass(frozen=True, eq=False)
+class Update(Totals):
+    levels: Integers
+    """This round's coordinates of the weighted update."""
+    targets: int = 0
+
+    @override
+    def is_possible(self) -> bool:
+        return 0 <= self.targets < 2**40
+
+
+@dataclass(frozen=True)
+class Mean(Totals):
+    total: float = 0
+    count: float = 0
+
+    @property
+    def value(self) -> float | None:
+        return self.total / self.count if self.count else None
+
+
+@dataclass(frozen=True)
+class ScoreTotals(Totals):
+    """One model's totals on some cases, for each field of Scores."""
+
+    of: dict[str, Mean] = field(default_factory=lambda: dict.fromkeys(Scores.model_fields, Mean()))
+
+    @override
+    def is_possible(self) -> bool:
+        positive = all(min(mean.total, mean.count) >= 0 for mean in self.of.values())
+        return positive and (self.of["accuracy"].value or 0) <= 1
 
     def scores(self) -> Scores | None:
-        if not self.prefixes:
-            return None
-        return Scores(
-            accuracy=self.correct / self.prefixes,
-            cross_entropy=self.cross_entropy / self.prefixes,
-            next_time_mae_days=_mean(self.next_error_days, self.next_times),
-            remaining_time_mae_days=_mean(self.remaining_error_days, self.remaining_times),
-        )
+        means = {name: mean.value for name, mean in self.of.items()}
+        return None if means["accuracy"] is None else Scores.model_validate(means)
 
 
-class RoundTally(NamedTuple):
-    prefixes: float = 0
-    correct: float = 0
-    cross_entropy: float = 0
-    validation_prefixes: float = 0
-    validation_loss: float = 0
-    sites: float = 0
-    """Those that add the next two, for the spread."""
-    percent: float = 0
-    """A site's accuracy, rounded to a whole percent."""
-    percent_squared: float = 0
+@dataclass(frozen=True)
+class RoundTotals(Totals):
+    test: ScoreTotals = field(default_factory=ScoreTotals)
+    validation: ScoreTotals = field(default_factory=ScoreTotals)
+    percent: Mean = field(default_factory=Mean)
+    """Over the sites in the spread: each one's accuracy, rounded to a whole percent."""
+    percent_squared: Mean = field(default_factory=Mean)
 
 
-class FinalTally(NamedTuple):
-    federated: Tally
-    ngram: Tally
-    alone: Tally
-    bands: NDArray[np.float64]
-    """For each band: the prefixes, and those that the model and the n-gram got right."""
+@dataclass(frozen=True)
+class Band(Totals):
+    """The hits on the prefixes of some lengths."""
 
-    def flatten(self) -> NDArray[np.float64]:
-        return np.concatenate([self.federated, self.ngram, self.alone, self.bands.ravel()])
-
-    @classmethod
-    def unflatten(cls, values: NDArray[np.float64]) -> FinalTally:
-        tallies, bands = np.split(values, [3 * len(Tally())])
-        federated, ngram, alone = (Tally(*row) for row in tallies.reshape(3, -1).tolist())
-        return cls(federated, ngram, alone, bands.reshape(-1, 3))
+    model: Mean = field(default_factory=Mean)
+    ngram: Mean = field(default_factory=Mean)
 
 
-FINAL_TALLY_LENGTH = 3 * len(Tally()) + 3 * len(BAND_STARTS)
+@dataclass(frozen=True)
+class FinalTotals(Totals):
+    federated: ScoreTotals = field(default_factory=ScoreTotals)
+    ngram: ScoreTotals = field(default_factory=ScoreTotals)
+    alone: ScoreTotals = field(default_factory=ScoreTotals)
+    bands: dict[int, Band] = field(default_factory=lambda: dict.fromkeys(BAND_STARTS, Band()))
 
 
-class PrivateTally(NamedTuple):
+@dataclass(frozen=True)
+class PrivateTotals(Totals):
     """Noised totals, to which each held-out case adds between -1/2 and 1/2."""
 
     half_cases: float = 0
@@ -83,7 +98,3 @@ class PrivateTally(NamedTuple):
             for total in (self.accuracy, self.loss)
         )
         return Scores(accuracy=accuracy, cross_entropy=WORST_PRIVATE_LOSS * loss)
-
-
-def _mean(total: float, count: float) -> float | None:
-    return total / count if count else None

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from fedpm_shared.errors import InputError
+from fedpm_shared.files import write_file
 from fedpm_shared.results.outcome import RESULT_FILE
 
 MANIFEST = ".fedpm-files.json"
@@ -51,12 +52,7 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     new, old = scratch / "new", scratch / "old"
     try:
         for name, data in {**files, MANIFEST: json.dumps(manifest, indent=1).encode()}.items():
-            path = _inside(new, name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+            write_file(_inside(new, name), data)
         if folder.exists():
             shutil.copymode(folder, new)
             folder.rename(old)

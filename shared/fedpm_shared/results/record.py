@@ -4,6 +4,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from fedpm_shared.settings.job import JobSettings
+
 
 class Stored(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -45,6 +47,8 @@ class Protections(Stored):
 
 class JobRecord(Stored):
     format: Literal[1] = 1
+    kind: str
+    settings: JobSettings
     job: str
     simulated: bool
     versions: dict[str, str]

@@ -10,6 +10,7 @@ MAX_VOCABULARY = 5_000
 
 
 class JobSettings(Preparation):
+    kind: str
     seed: int = Field(default=0, ge=0, lt=2**63)
     """The same seed and sites give the same result. Unless it is given, a simulation uses 0 and
     a deployed job draws a fresh one."""
@@ -42,8 +43,8 @@ class Membership(Settings):
     sites: tuple[str, ...] = ()
     """The sites to ask, separated by commas. By default, every enrolled site."""
     min_sites: int | None = Field(default=None, ge=1)
-    """The fewest sites to go on with. By default 2 for discovery and 3 for training, or all
-    that are asked if those are fewer."""
+    """The fewest sites to go on with. By default 2 to discover and otherwise 3, or all that
+    are asked if those are fewer."""
     wait: float = Field(default=120, ge=0)
     """Seconds to wait for sites to connect, at the start and whenever too few are left."""
     deadline: float = Field(default=1800, gt=0)

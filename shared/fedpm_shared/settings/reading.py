@@ -76,3 +76,11 @@ class ReadOptions(Settings):
     def _absolute(cls, path: Path | None) -> Path | None:
         """A site stores its options, and may start in another folder."""
         return path and path.expanduser().absolute()
+
+
+class ReadingPlan(ReadOptions):
+    """The options, with all filled in that was worked out from a whole log. A few rows do not
+    show such things, and are read alike under it."""
+
+    own_statuses: bool | None = None
+    """Whether the transitions are statuses of the log's own, and no standard lifecycle."""

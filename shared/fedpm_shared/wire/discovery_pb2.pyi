@@ -148,9 +148,7 @@ Global___MeanWait: _TypeAlias = MeanWait  # noqa: Y015
 
 @_typing.final
 class ScoreModels(_message.Message):
-    """Asks for a site's part of a sum: its cases, events and shown events, then each model's fitting
-    cases, then each model's bits.
-    """
+    """Summed: FrontScores."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -285,23 +285,26 @@ Global___Sum: _TypeAlias = Sum  # noqa: Y015
 
 @_typing.final
 class Part(_message.Message):
-    """A run of signed little-endian integers, summed modulo 2^bits."""
+    """One field of a sum: a run of signed little-endian integers, summed modulo 2^bits."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     BITS_FIELD_NUMBER: _builtins.int
     LENGTH_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
     bits: _builtins.int
     length: _builtins.int
+    name: _builtins.str
     def __init__(
         self,
         *,
         bits: _builtins.int = ...,
         length: _builtins.int = ...,
+        name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bits", b"bits", "length", b"length"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bits", b"bits", "length", b"length", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

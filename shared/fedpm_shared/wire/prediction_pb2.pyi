@@ -76,7 +76,7 @@ Global___Quantized: _TypeAlias = Quantized  # noqa: Y015
 
 @_typing.final
 class CountTargets(_message.Message):
-    """Summed: the number of training targets, then 1 if at least min_cases of the cases are finished."""
+    """Summed: TargetCount."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -117,7 +117,7 @@ Global___Workload: _TypeAlias = Workload  # noqa: Y015
 
 @_typing.final
 class TrainRound(_message.Message):
-    """Summed: this round's coordinates of the weighted update, then the weight."""
+    """Summed: Update."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -162,7 +162,7 @@ Global___TrainRound: _TypeAlias = TrainRound  # noqa: Y015
 
 @_typing.final
 class ScoreRound(_message.Message):
-    """Summed: a RoundTally."""
+    """Summed: RoundTotals."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -184,7 +184,7 @@ Global___ScoreRound: _TypeAlias = ScoreRound  # noqa: Y015
 
 @_typing.final
 class AssessModel(_message.Message):
-    """Summed: a FinalTally. Only one model is ever assessed."""
+    """Summed: FinalTotals, or PrivateTotals. Only one model is ever assessed."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

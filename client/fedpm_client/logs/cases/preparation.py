@@ -40,7 +40,7 @@ def stages(
 
     transitions = [kind.transition for kind in raw.kinds]
     if preparation.lifecycle == "instances" and (
-        preparation.is_case_by_case() or not lifecycle.has_own_statuses(raw.log, transitions)
+        preparation.is_case_by_case() or not raw.plan.own_statuses
     ):
         log = log.keep(lifecycle.instances(log, transitions))
         yield "--lifecycle instances", log
@@ -57,7 +57,7 @@ def stages(
     if preparation.min_activity_cases > 1:
         log = log.keep((log.cases_per_activity() >= preparation.min_activity_cases)[log.codes])
         yield "--min-activity-cases", log
-    if raw.options.collapse_repeats:
+    if raw.plan.collapse_repeats:
         log = _without_repeats(log)
         yield "--collapse-repeats", log
     if preparation.min_variant_cases > 1:

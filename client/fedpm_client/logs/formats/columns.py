@@ -72,12 +72,15 @@ class Columns:
     def used(self) -> list[int]:
         return sorted({place for places in self.places.values() for place in places})
 
-    def describe(self) -> dict[str, str]:
+    def named(self, joint: str) -> dict[str, str]:
         return {
-            role.replace("_", " "): " + ".join(self.header[place] for place in places)
+            role: joint.join(self.header[place] for place in places)
             for role, places in self.places.items()
             if role in USUAL_NAMES
         }
+
+    def describe(self) -> dict[str, str]:
+        return {role.replace("_", " "): names for role, names in self.named(" + ").items()}
 
 
 def find_columns(

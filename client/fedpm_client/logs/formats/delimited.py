@@ -30,6 +30,7 @@ _WIDEST_REGULAR = 1000
 
 def read_delimited(file: LogFile, builder: LogBuilder) -> None:
     encoding = builder.options.encoding or file.detect_encoding()
+    builder.found["encoding"] = None if encoding == "ascii" else encoding
     with file.open_text(encoding) as text:
         rows = _Rows(text, builder.source)
         header = rows.read_header(builder.options)

@@ -23,6 +23,7 @@ class Table:
         self._columns = find_columns(header, builder.options, builder.attributes, builder.source)
         self._seems_untimed = not (builder.options.timestamp or "timestamp" in self._columns.places)
         builder.settings |= self._columns.describe()
+        builder.found |= self._columns.named("+")
 
     @property
     def needed(self) -> list[int]:

@@ -31,6 +31,7 @@ def read_workbook(file: LogFile, builder: LogBuilder) -> None:
     name = logs[0] if logs else max(sheets, key=lambda name: len(sheets[name]))
     place = places[name]
     builder.settings |= {"format": "Excel workbook", "sheet": name}
+    builder.found["sheet"] = name
     builder.note(place, "row", "above the header: skipped")
     builder.note(len(sheets) - 1, "other sheet", "with no log's header: skipped")
     table = Table(tops[name][place], builder)

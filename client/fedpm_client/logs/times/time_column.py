@@ -36,6 +36,8 @@ class TimeColumn:
         self._ruled_out = ""
         self._local: list[NDArray[np.bool_]] = []
         self.settings: dict[str, str] = {}
+        self.order: str | None = None
+        """Of day and month, where the column showed one."""
         self.notes: list[str] = []
 
     def add(self, values: pl.Series, place: Callable[[int], str]) -> None:
@@ -81,7 +83,7 @@ class TimeColumn:
                     f"all other dates. Say which with --time-format {order} or {rival}."
                 )
         if self._format or len(self._readings) < len(DATE_ORDERS) or self._disputed:
-            self.settings["time format"] = self._format or order
+            self.order = self.settings["time format"] = self._format or order
         self._readings.clear()
         self._to_utc(times, place)
         return None if (times == INVALID).all() else times.view("datetime64[us]")

@@ -8,9 +8,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fedpm_client.logs.log import UNKNOWN, EventLog, events_of, runs_of
-from fedpm_client.prediction.inputs.features import Seconds, event_features, seconds_of
-
-NO_TARGET = -1
+from fedpm_client.prediction.heads.catalogue import HEADS
+from fedpm_client.prediction.heads.head import ByEvent
+from fedpm_client.prediction.heads.next_activity import NO_TARGET
+from fedpm_client.prediction.inputs.features import event_features
+from fedpm_shared.prediction.architecture import NEXT_ACTIVITY
 
 
 @dataclass(frozen=True)
@@ -21,10 +23,8 @@ class Examples:
     tokens: NDArray[np.int64]
     """A column for the activity, and one for each attribute."""
     features: NDArray[np.float32]
-    targets: NDArray[np.int64]
-    """The class of what came next. The last event of an open case has NO_TARGET."""
-    durations: Seconds
-    """The time to the next event and to the end, or NaN. A case ends with its last event."""
+    targets: ByEvent
+    """By head."""
 
     @property
     def cases(self) -> int:
@@ -32,11 +32,11 @@ class Examples:
 
     @property
     def events(self) -> int:
-        return len(self.targets)
+        return len(self.tokens)
 
     @property
     def has_target(self) -> NDArray[np.bool_]:
-        return np.not_equal(self.targets, NO_TARGET)
+        return np.not_equal(self.targets[NEXT_ACTIVITY], NO_TARGET)
 
     @property
     def target_count(self) -> int:
@@ -56,11 +56,10 @@ class Examples:
             offsets,
             self.tokens.take(events, axis=0),
             self.features.take(events, axis=0),
-            self.targets.take(events),
-            self.durations.take(events, axis=0),
+            {name: targets.take(events, axis=0) for name, targets in self.targets.items()},
         )
 
-    def batches(self, size: int) -> Iterator[Examples]:
+    def batches(self, size: int = 2048) -> Iterator[Examples]:
         return map(self.take, runs_of(np.arange(self.cases), self.offsets, size))
 
 
@@ -78,14 +77,7 @@ def examples_of(
         tokens.append(first + places.cast(pl.Int64).fill_null(len(known)).to_numpy())
         first += len(known) + 1
 
-    last = log.offsets[1:] - 1
-    targets = np.roll(codes, -1)
-    targets[last] = np.where(log.finished, end, NO_TARGET)
-
-    seconds = seconds_of(log)
-    endings = np.where(log.finished, seconds[last], np.nan)
-    following = np.roll(seconds, -1)
-    following[last] = endings
-    durations = np.stack([following, np.repeat(endings, log.lengths)], axis=1) - seconds[:, None]
-    inputs = np.stack(tokens, axis=1), event_features(log)
-    return Examples(log.offsets, *inputs, targets, durations.clip(0))
+    classes = np.roll(codes, -1)
+    classes[log.offsets[1:] - 1] = np.where(log.finished, end, NO_TARGET)
+    targets = {name: head.targets(log, classes) for name, head in HEADS.items()}
+    return Examples(log.offsets, np.stack(tokens, axis=1), event_features(log), targets)

@@ -2,19 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from fedpm_client.logs.log import EventLog
-from fedpm_client.prediction.forecast import forecast
 from fedpm_client.prediction.inputs.examples import Examples, examples_of
 from fedpm_client.prediction.inputs.holdout import Holdout
 from fedpm_client.prediction.learning.trainer import Trainer
-from fedpm_client.prediction.scores.totals import tally
+from fedpm_client.prediction.scores.totals import event_scores, score_totals
 from fedpm_shared.errors import InputError
-from fedpm_shared.prediction.architecture import Architecture, Weights
+from fedpm_shared.prediction.architecture import NEXT_ACTIVITY, Architecture, Weights
 from fedpm_shared.prediction.effort import batch_size_for, epochs_for
 from fedpm_shared.prediction.model import Description, TrainedModel
 from fedpm_shared.prediction.result import Scores
@@ -86,14 +85,20 @@ def extend(model: TrainedModel, log: EventLog, attributes: Sequence[str]) -> Tra
     values = {
         name: _common_values(log, name) for name in attributes if name not in known.attributes
     }
+    new = replace(
+        old,
+        activities=old.activities + len(added),
+        heads=old.heads | {NEXT_ACTIVITY: old.classes + len(added)},
+        attribute_values=old.attribute_values + sum(1 + len(known) for known in values.values()),
+    )
     description = Description(
+        architecture=new,
         vocabulary=(*known.vocabulary, *added),
         settings=known.settings,
-        predicts_times=known.predicts_times or (old.times and log.times is not None),
+        predicts_times=known.predicts_times or (old.features > 0 and log.times is not None),
         knows_endings=known.knows_endings or bool(log.finished.sum() >= DEFAULT_MIN_CASES),
         attributes=known.attributes | values,
     )
-    new = description.architecture
     extended = TrainedModel(description, np.zeros(new.parameters, np.float32))
     parts, places = new.split(extended.weights), [old.other] * len(added)
     for name, part in old.split(model.weights).items():
@@ -126,5 +131,5 @@ def _examples(model: TrainedModel, log: EventLog) -> Examples:
 
 def _scores(model: TrainedModel, log: EventLog) -> Scores | None:
     examples = _examples(model, log)
-    expected = forecast(model.description.architecture, model.weights, examples)
-    return tally(expected, examples).scores()
+    scores = event_scores(model.description.architecture, model.weights, examples)
+    return score_totals(scores, examples).scores()

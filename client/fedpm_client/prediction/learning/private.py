@@ -14,16 +14,14 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 from torch import Tensor
 
-from fedpm_client.prediction.forecast import forecast
 from fedpm_client.prediction.inputs.examples import Examples
 from fedpm_client.prediction.learning.clipped_gradient import clipped_gradient
 from fedpm_client.prediction.learning.trainer import descend
-from fedpm_client.prediction.scores.totals import hits
+from fedpm_client.prediction.scores.totals import event_scores
 from fedpm_client.privacy.outgoing import Summand
-from fedpm_shared.masking.ring import to_fixed
 from fedpm_shared.prediction.accounting import NoisePlan
-from fedpm_shared.prediction.architecture import Architecture, Weights
-from fedpm_shared.prediction.totals import WORST_PRIVATE_LOSS
+from fedpm_shared.prediction.architecture import NEXT_TIME, Architecture, Weights
+from fedpm_shared.prediction.totals import WORST_PRIVATE_LOSS, PrivateTotals
 from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.store import Store
 from fedpm_shared.wire.rules import RefusalError, Rule
@@ -56,9 +54,9 @@ class PrivateTraining:
         if (stored := self.store.get("scores")) is None:
             spread = NoisePlan.of(self.settings).score_noise
             totals = self._case_scores(weights, test).sum(axis=1)
-            stored = to_fixed(totals + spread * _normal(len(totals))).tobytes()
+            stored = (totals + spread * _normal(len(totals))).tobytes()
             self.store.put("scores", stored)
-        return Summand("noised score totals", [np.frombuffer(stored, np.int64)], support=None)
+        return Summand("noised score totals", PrivateTotals(*np.frombuffer(stored)), support=None)
 
     def _noisy_gradient(self, weights: Tensor) -> Tensor:
         """It is not divided by the size of the batch, which is secret. Adam needs no scale."""
@@ -71,12 +69,13 @@ class PrivateTraining:
         return gradient.float()
 
     def _case_scores(self, weights: Weights, test: Examples) -> NDArray[np.float64]:
-        """The fields of PrivateTally, with a column for each case that has a target."""
-        expected = forecast(self.architecture, weights, test)
-        prefixes = test.by_case(test.has_target)
-        losses = np.where(test.has_target, expected.surprise, 0) / WORST_PRIVATE_LOSS
-        timed = ~np.isnan(test.durations[:, 0])
-        figures = test.has_target, hits(expected, test), losses, timed
+        """The fields of PrivateTotals, with a column for each case that has a target."""
+        scores = event_scores(self.architecture, weights, test)
+        hits, losses = (
+            np.nan_to_num(scores.get(name, [])) for name in ("accuracy", "cross_entropy")
+        )
+        prefixes, timed = test.by_case(test.has_target), ~np.isnan(test.targets[NEXT_TIME])
+        figures = test.has_target, hits, losses / WORST_PRIVATE_LOSS, timed
         means = (
             np.stack([test.by_case(of) for of in figures])[:, prefixes > 0] / prefixes[prefixes > 0]
         )

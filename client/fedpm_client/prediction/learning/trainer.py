@@ -1,27 +1,23 @@
 """One round of training on one site's examples."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from fedpm_client.logs.log import runs_of
-from fedpm_client.prediction.inputs.examples import NO_TARGET, Examples
-from fedpm_client.prediction.inputs.features import DAY, to_scale
-from fedpm_client.prediction.learning.device import best_device, one_thread
+from fedpm_client.prediction.heads.catalogue import HEADS
+from fedpm_client.prediction.inputs.examples import Examples
 from fedpm_shared.prediction.architecture import Architecture, Weights
 from fedpm_shared.prediction.differentiable import DifferentiableNetwork
-from fedpm_shared.prediction.network import Outputs
 from fedpm_shared.prediction.recurrence import Indices
 from fedpm_shared.settings.training import TrainSettings
 
-_REMAINING_WEIGHT = 0.5
-_ONE_DAY = float(to_scale(np.array(DAY)))
 _MOMENTUM, _MEMORY = 0.9, 0.99
 
 Gradient = Callable[[Tensor], Tensor]
@@ -64,24 +60,10 @@ class Trainer:
         return gradient.div_(max(self.batch_size, batch.events))
 
 
-def summed_loss(outputs: Outputs[Tensor], batch: Examples, time_weight: float = 1.0) -> Tensor:
-    """Cross-entropy, plus the absolute error of the scaled times, which their median minimizes."""
-    device = outputs.logits.device
-    targets = torch.from_numpy(batch.targets).to(device)
-    loss = functional.cross_entropy(
-        outputs.logits, targets, ignore_index=NO_TARGET, reduction="sum"
-    )
-    if not outputs.times.numel():
-        return loss
-    actual = torch.from_numpy(to_scale(batch.durations)).to(device)
-    expected = outputs.times.detach()
-    # Long waits make up most of the error in days. A weight that depends on the prefix alone
-    # gives them more of the network's attention, and leaves the median where it is.
-    weights = (expected - _ONE_DAY).clamp_(-2, 1).exp_()
-    weights[:, 1] = _REMAINING_WEIGHT
-    # The absolute error up to a constant: it has the same gradient, in fewer operations.
-    signs = (expected - actual).nan_to_num_().sign_()
-    return loss + time_weight * (outputs.times * weights.mul_(signs)).sum()
+def summed_loss(outputs: dict[str, Tensor], batch: Examples, side_weight: float = 1.0) -> Tensor:
+    """`side_weight` is that of every head after the first."""
+    first, *others = (HEADS[head].loss(of, batch.targets[head]) for head, of in outputs.items())
+    return sum((side_weight * loss for loss in others), first)
 
 
 def descend(
@@ -119,3 +101,19 @@ def _drop(states: Tensor, share: float, random: np.random.Generator) -> Tensor:
     kept = words.view(np.uint8)[: states.numel()] >= dropped
     mask = kept.reshape(states.shape) * np.float32(256 / (256 - dropped))
     return states * torch.from_numpy(mask).to(states.device)
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep torch on the calling thread. These matrices are too small to share out, simulated sites
+    have a core each, and a result must not depend on the number of cores."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

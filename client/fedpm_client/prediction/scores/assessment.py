@@ -1,22 +1,21 @@
 """What a site says of a model's quality: totals for a sum, and once its own rounded scores."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from fedpm_client.prediction.forecast import forecast
 from fedpm_client.prediction.inputs.examples import Examples
-from fedpm_client.prediction.scores.baselines import baseline_forecast
-from fedpm_client.prediction.scores.totals import band_totals, fewest_cases, tally
+from fedpm_client.prediction.scores.baselines import baseline_scores
+from fedpm_client.prediction.scores.totals import (
+    band_totals,
+    event_scores,
+    fewest_cases,
+    score_totals,
+)
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.runtime.task import SiteJob
-from fedpm_shared.masking.ring import to_fixed
 from fedpm_shared.prediction.architecture import Architecture, Weights
-from fedpm_shared.prediction.totals import FinalTally, RoundTally, Tally
+from fedpm_shared.prediction.totals import FinalTotals, Mean, RoundTotals, ScoreTotals
 from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.wire.prediction_pb2 import SiteScores
-from fedpm_shared.wire.rules import RefusalError, Rule
 
 
 @dataclass(frozen=True)
@@ -28,33 +27,24 @@ class Assessment:
     test: Examples
 
     def of_round(self, weights: Weights, *, in_spread: bool) -> Summand:
-        test, validation = (self._tally(weights, cases) for cases in (self.test, self.validation))
-        in_spread &= test.prefixes > 0
-        percent = round(100 * test.correct / test.prefixes) if in_spread else 0
-        totals = RoundTally(
-            prefixes=test.prefixes,
-            correct=test.correct,
-            cross_entropy=test.cross_entropy,
-            validation_prefixes=validation.prefixes,
-            validation_loss=validation.cross_entropy,
-            sites=in_spread,
-            percent=percent,
-            percent_squared=percent**2,
-        )
+        test, validation = (self._totals(weights, cases) for cases in (self.test, self.validation))
+        totals = RoundTotals(test, validation)
+        if in_spread and (scores := test.scores()):
+            percent = round(100 * scores.accuracy)
+            totals = RoundTotals(test, validation, Mean(percent, 1), Mean(percent**2, 1))
         counts = [cases.cases_with(cases.has_target) for cases in (self.test, self.validation)]
-        return _summand(totals, min((n for n in counts if n >= self.job.min_cases), default=None))
+        support = min((n for n in counts if n >= self.job.min_cases), default=None)
+        return Summand("score totals", totals, support)
 
     def of_selected(self, weights: Weights, alone: Weights | None) -> Summand:
-        min_cases = self.job.min_cases
-        model = forecast(self.architecture, weights, self.test)
-        baseline = baseline_forecast(self.training, self.test, self.architecture.activities)
-        if not self.architecture.times:
-            baseline = replace(baseline, durations=np.full_like(baseline.durations, np.nan))
-        totals = FinalTally(
-            federated=tally(model, self.test, min_cases),
-            ngram=tally(baseline, self.test, min_cases),
-            alone=Tally() if alone is None else self._tally(alone, self.test),
-            bands=band_totals(model, baseline, self.test, min_cases),
+        min_cases, test = self.job.min_cases, self.test
+        model = event_scores(self.architecture, weights, test)
+        baseline = baseline_scores(self.training, test, self.architecture)
+        totals = FinalTotals(
+            federated=score_totals(model, test, min_cases),
+            ngram=score_totals(baseline, test, min_cases),
+            alone=ScoreTotals() if alone is None else self._totals(alone, test),
+            bands=band_totals(model, baseline, test, min_cases),
         )
         own = {"federated": totals.federated, "ngram": totals.ngram, "local": totals.alone}
         figures = {
@@ -65,19 +55,10 @@ class Assessment:
         }
         self.job.keep_own_scores(figures)
         rounded = SiteScores(of={name: float(f"{value:.3g}") for name, value in figures.items()})
-        self.job.store.put("rounded_scores", rounded.SerializeToString())
-        return _summand(totals.flatten(), fewest_cases(self.test, min_cases))
+        support = fewest_cases(model, test, min_cases)
+        self.job.once(SiteScores, lambda: Disclosure(rounded, support))
+        return Summand("score totals", totals, support)
 
-    def rounded_scores(self) -> Disclosure:
-        if (stored := self.job.store.get("rounded_scores")) is None:
-            raise RefusalError(Rule.PROTOCOL)
-        return Disclosure(
-            SiteScores.FromString(stored), fewest_cases(self.test, self.job.min_cases)
-        )
-
-    def _tally(self, weights: Weights, examples: Examples) -> Tally:
-        return tally(forecast(self.architecture, weights, examples), examples, self.job.min_cases)
-
-
-def _summand(totals: ArrayLike, support: int | None) -> Summand:
-    return Summand("score totals", [to_fixed(totals)], support)
+    def _totals(self, weights: Weights, examples: Examples) -> ScoreTotals:
+        scores = event_scores(self.architecture, weights, examples)
+        return score_totals(scores, examples, self.job.min_cases)

@@ -4,25 +4,29 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fedpm_client.prediction.forecast import Forecast
+from fedpm_client.prediction.heads.catalogue import HEADS
+from fedpm_client.prediction.heads.head import ByEvent
+from fedpm_client.prediction.heads.median_time import MedianTime
+from fedpm_client.prediction.heads.next_activity import choice_scores
 from fedpm_client.prediction.inputs.examples import Examples
 from fedpm_client.prediction.inputs.features import Seconds, positions_of
+from fedpm_shared.prediction.architecture import NEXT_ACTIVITY, Architecture
 from fedpm_shared.prediction.recurrence import Indices
 
 ORDER = 5
 
 
-def baseline_forecast(training: Examples, test: Examples, activities: int) -> Forecast:
+def baseline_scores(training: Examples, test: Examples, architecture: Architecture) -> ByEvent:
     """A back-off n-gram: the commonest successor of the longest context seen in training, with
     Witten-Bell probabilities. Times are the medians after the same last activity."""
-    other, classes = activities, activities + 2
+    other, classes = architecture.other, architecture.classes
     tokens = np.concatenate([training.tokens[:, 0], test.tokens[:, 0]])
     positions = np.concatenate([positions_of(training.offsets), positions_of(test.offsets)])
     taught = np.flatnonzero(training.has_target)
     choices = np.full(test.events, classes - 1)
     contexts, orders = np.zeros(len(tokens), np.int64), []
     for back in range(ORDER):
-        counts = _Successors(contexts[taught], training.targets[taught], classes)
+        counts = _Successors(contexts[taught], training.targets[NEXT_ACTIVITY][taught], classes)
         asked = contexts[training.events :]
         orders.append((counts, asked))
         commonest = counts.commonest(asked, but=other)
@@ -31,14 +35,14 @@ def baseline_forecast(training: Examples, test: Examples, activities: int) -> Fo
         earlier = np.where(positions > back, np.roll(tokens, back), classes - 1)
         _, contexts = np.unique(contexts * classes + earlier, return_inverse=True)
 
-    def chances(targets: Indices) -> NDArray[np.float32]:
-        shorter = np.full(test.events, 1 / classes)
-        for counts, asked in orders:
-            shorter = counts.interpolate(asked, targets, shorter)
-        return shorter.astype(np.float32)
-
-    surprise, durations = -np.log(chances(test.targets)), _typical_durations(training, test)
-    return Forecast(choices[:, None], chances(choices)[:, None], surprise, durations)
+    targets, chances = test.targets[NEXT_ACTIVITY], np.full(test.events, 1 / classes)
+    for counts, asked in orders:
+        chances = counts.interpolate(asked, targets, chances)
+    scores = choice_scores(choices, -np.log(chances.astype(np.float32)), targets)
+    for name in architecture.heads:
+        if isinstance(head := HEADS[name], MedianTime):
+            scores |= head.errors(_typical(training, name, test), test.targets[name])
+    return scores
 
 
 class _Successors:
@@ -73,11 +77,11 @@ def _look_up(keys: Indices, values: Indices, wanted: Indices, missing: int) -> I
     return np.where(np.append(keys, -1)[places] == wanted, np.append(values, 0)[places], missing)
 
 
-def _typical_durations(training: Examples, test: Examples) -> Seconds:
-    spans = pl.DataFrame(training.durations, ["next", "remaining"], orient="row").fill_nan(None)
-    medians = spans.with_columns(last=training.tokens[:, 0]).group_by("last").median()
+def _typical(training: Examples, head: str, test: Examples) -> Seconds:
+    spans = pl.DataFrame(
+        {"last": training.tokens[:, 0], "span": training.targets[head]}
+    ).drop_nans()
     typical = pl.DataFrame({"last": test.tokens[:, 0]}).join(
-        medians, "last", how="left", maintain_order="left"
+        spans.group_by("last").median(), "last", how="left", maintain_order="left"
     )
-    overall = [pl.col(name).fill_null(pl.lit(spans[name].median())) for name in spans.columns]
-    return typical.select(overall).cast(pl.Float64).to_numpy()
+    return typical["span"].fill_null(pl.lit(spans["span"].median())).to_numpy()

@@ -65,7 +65,7 @@ def replay(model: Dffa, traces: Traces) -> Replay:
     return Replay(bits, followed, states)
 
 
-def tally(model: Dffa, traces: Traces) -> RelevanceTerms:
+def relevance_terms(model: Dffa, traces: Traces) -> RelevanceTerms:
     """Under the uniform background, over the activities of `traces`."""
     replayed = replay(model, traces)
     return add_up(traces, replayed.fits, np.where(replayed.fits, replayed.bits, uniform(traces)))

@@ -1,0 +1,34 @@
+"""A site's release, as its administrator reads it."""
+
+from pathlib import Path
+
+from fedpm.console import show, show_table
+from fedpm.discovery.process_model import ProcessModel
+from fedpm.wording import duration
+from fedpm_shared.discovery.automata.formats import dffa_from_message
+from fedpm_shared.wire.discovery_pb2 import Release
+
+
+def show_release(release: Release, picture: Path) -> None:
+    if not release.HasField("automaton"):
+        show("It would release no automaton, because too few cases share any behaviour.")
+        picture.unlink(missing_ok=True)
+        return
+    dffa = dffa_from_message(release.automaton)
+    names = dffa.activities
+    show(f"It would release this automaton of {dffa.starts:,.0f} cases, which start in state 0:")
+    moves = zip(dffa.sources, dffa.labels, dffa.targets, dffa.counts, strict=True)
+    rows = [(int(source), names[label], str(target), n) for source, label, target, n in moves]
+    rows += [(state, "", "end", stops) for state, stops in enumerate(dffa.stops) if stops]
+    show_table(
+        ("From", "Activity", "To", "Count"),
+        [(*row[:3], f"{row[3]:,.0f}") for row in sorted(rows, key=lambda row: row[0])],
+        numeric=("From", "To", "Count"),
+    )
+    if release.waits:
+        show("With these mean waits:")
+        waits = [(names[w.source], names[w.target], duration(w.seconds)) for w in release.waits]
+        show_table(("After", "Until", "Mean wait"), waits, numeric=("Mean wait",))
+    ProcessModel(dffa).export(picture)
+    show(f"As a map: {picture}")
+    show("Another seed, or the other sites' activities on a wide log, can give another automaton.")

@@ -65,7 +65,7 @@ def within(front: Iterable[Point], size: int) -> str:
 
 def fronts_of(name: str) -> tuple[dict[str, Sequence[Point]], list[str]]:
     raw, log = fedpm.read_log(public_log(name)), pooled_log(name)
-    traces = case_traces(log, log.activities, project=False).variants()
+    traces = case_traces(log, log.activities).variants()
     default = timed(lambda: discover(raw, lifecycle="all", split=4))
     fronts = {
         "Directly-follows, pooled": filtered_graphs(traces),
@@ -85,7 +85,7 @@ def against_the_paper(name: str, sites: Sequence[RawLog], **options: str) -> Ite
     best = discover(searched, **options)
     shown, settings = best.result.shown_activities, best.result.settings
     held_out = prepare(RawLog.concat([fifths[0] for fifths in parts]), settings)
-    unseen = case_traces(held_out, shown, project=len(shown) < len(best.result.activities))
+    unseen = case_traces(held_out, shown, shown if len(shown) < len(best.result.activities) else ())
     for method in PAPER:
         theirs = discover(searched, method=method, **options).selected
         rivals = [model for model in best.models if model.size <= theirs.size]

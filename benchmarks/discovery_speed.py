@@ -45,7 +45,7 @@ def pooled_log(name: str) -> EventLog:
 
 
 def gaspd_front(log: EventLog, min_cases: int) -> list[Fitted]:
-    variants = case_traces(log, log.activities, project=False).variants()
+    variants = case_traces(log, log.activities).variants()
     return gaspd(variants, SETTINGS, min_cases, np.random.default_rng(0))
 
 

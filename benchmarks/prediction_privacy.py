@@ -18,7 +18,9 @@ def exact_scores(name: str, seed: int, epsilon: float) -> Scores:
     log = prepare(log_of(name), Preparation(lifecycle=SUBJECTS[name].lifecycle))
     trained = train(name, seed, epsilon=epsilon, activities=log.activities)
     model = trained.predictor.model
-    test = examples_of(divide(log, trained.result.settings, 0).test, log.activities)
+    test = examples_of(
+        divide(log, trained.result.settings, 0, trained.result.settings.seed).test, log.activities
+    )
     expected = event_scores(model.description.architecture, model.weights, test)
     return score_totals(expected, test).scores()
 

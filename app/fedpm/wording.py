@@ -43,4 +43,5 @@ def whom(result: JobRecord) -> str:
     sites = counted(len(result.participants), "site")
     cases = [site.cases for site in result.sites if site.cases is not None]
     known = len(cases) == len(result.participants)
-    return f"{sites} and {counted(sum(cases), 'case')}" if known else sites
+    about = "about " if result.protections.leave_out_share else ""
+    return f"{sites} and {about}{counted(sum(cases), 'case')}" if known else sites

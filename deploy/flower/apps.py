@@ -5,7 +5,6 @@ from pathlib import Path
 
 from fedpm.results import save_outcome
 from fedpm_client.deployment.folder import SiteFolder
-from fedpm_client.privacy.audit import AuditLog
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.runtime.app import client_app
 from fedpm_client.runtime.site import Site
@@ -22,7 +21,6 @@ from fedpm_shared.masking.identity import new_identity
 from fedpm_shared.results.folder import check_writable
 from fedpm_shared.settings.job import Membership
 from fedpm_shared.settings.reading import ReadOptions
-from fedpm_shared.store import Store
 
 server = ServerApp()
 
@@ -54,10 +52,9 @@ def site_of(context: Context) -> Site:
     folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not folder.key_file.exists():
         write_file(folder.key_file, key_to_pem(new_identity()), private=True)
-    if not folder.policy_file.exists():
-        write_file(folder.policy_file, Policy().to_toml().encode(), private=True)
-    source, record = LogOnDisk(log, ReadOptions.take(config)), AuditLog(folder.audit_file).record
-    return Site(name, source, folder.policy, folder.identity(), Store(folder.store_file), record)
+        if not folder.policy_file.exists():
+            write_file(folder.policy_file, Policy().to_toml().encode(), private=True)
+    return folder.site(name, LogOnDisk(log, ReadOptions.take(config)))
 
 
 client = client_app(site_of)

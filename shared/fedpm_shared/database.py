@@ -12,10 +12,14 @@ FORMAT = 1
 
 
 class Database:
-    def __init__(self, path: Path | None, schema: str) -> None:
-        """`schema` makes the tables of a new file. With no path, they live in memory."""
+    def __init__(self, path: Path | None, schema: str, fix: str | None = None) -> None:
+        """`schema` makes the tables of a new file. With no path, they live in memory. With a
+        `fix`, the file must be there and whole, and the error says that fix."""
+        is_new = path is None or not path.exists() or not path.stat().st_size
+        if is_new and fix:
+            raise InputError(f"{path} is missing or empty. {fix}")
         # Closing another handle of an open file would release this process's locks on it.
-        if path is not None and not path.exists():
+        if path is not None and is_new:
             path.touch(mode=0o600)
         self._lock = threading.RLock()
         try:
@@ -25,13 +29,17 @@ class Database:
             self._connection.row_factory = sqlite3.Row
             # Deleted keys and shares must not linger in free pages.
             self.run("PRAGMA secure_delete = ON")
+            # A commit is the removal of the journal, which only this level waits for.
+            self.run("PRAGMA synchronous = EXTRA")
             version = self.run("PRAGMA user_version")[0][0]
+            if fix and (version <= 0 or self.run("PRAGMA integrity_check(1)")[0][0] != "ok"):
+                raise sqlite3.DatabaseError("it is damaged")
             if version == 0:
                 self._connection.executescript(
                     f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {FORMAT}; COMMIT;"
                 )
-        except sqlite3.DatabaseError as error:
-            raise InputError(f"Cannot open {path}: {error}. Restore it from a backup.") from None
+        except (sqlite3.DatabaseError, UnicodeError) as error:
+            raise InputError(f"Cannot open {path}: {error}. {fix or ''}".strip()) from None
         if version > FORMAT:
             raise InputError(f"{path} was written by a newer fedpm. Upgrade fedpm to open it.")
 

@@ -21,6 +21,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+        sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -28,3 +29,13 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
 def write_file(path: Path, data: bytes, *, private: bool = False) -> None:
     with replacing(path, private=private) as file:
         file.write(data)
+
+
+def sync_folder(folder: Path) -> None:
+    """Without this, a power cut can undo a rename. Windows cannot open a folder, nor needs to."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

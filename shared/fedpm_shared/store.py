@@ -12,8 +12,8 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB 
 class Store:
     """A table in SQLite. A write is on disk when it returns. With no path, it lives in memory."""
 
-    def __init__(self, path: Path | None = None) -> None:
-        self._run = Database(path, _SCHEMA).run
+    def __init__(self, path: Path | None = None, fix: str | None = None) -> None:
+        self._run = Database(path, _SCHEMA, fix).run
         self._prefix = ""
 
     def within(self, name: str) -> Self:

@@ -34,8 +34,9 @@ class Events(Totals):
 
 class CountTask(Task):
     def answer(self, turn):
-        log = self._job.log
-        return Summand("events", Events(log.events * self._job.settings.factor), log.cases)
+        sample = self._job.sample("events")
+        events = sample.rounded(sample.log.events) * self._job.settings.factor
+        return Summand("events", Events(events), sample.support())
 
 
 def count(federation, settings):

@@ -176,8 +176,7 @@ def test_ctrl_c_does_not_wait_for_the_sites(logs, tmp_path):
 def test_a_filter_that_matches_nothing_is_named(logs, caplog):
     with pytest.raises(fedpm.InputError, match="No case is left after --keep-activity"):
         fedpm.discover(logs, keep_activity="Nope", drop_activity=["send ORDER", "Sned order"])
-    assert "--keep-activity: no log has 'Nope'." in caplog.text
-    assert "--drop-activity: no log has 'Sned order'." in caplog.text
+    assert "No log has 'Nope', 'Sned order'." in caplog.text
 
 
 def test_a_public_list_that_lacks_activities_is_pointed_out(logs, caplog):

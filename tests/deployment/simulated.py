@@ -1,4 +1,4 @@
-"""A deployed job's result must be that of the simulation with the same logs and settings."""
+"""Where sites leave no case out, a deployed job's result must be that of the simulation."""
 
 from fedpm.jobs import run_simulation
 from fedpm_shared.settings.reading import ReadOptions

@@ -21,6 +21,7 @@ DISCOVER = DiscoverSettings(seed=1, population=4, generations=1, max_size=40)
 # FedAdam has state of its own, which a checkpoint must keep.
 TRAIN = TrainSettings(seed=1, rounds=3, epochs=1, embedding=4, hidden=8, strategy="fedadam")
 TWO_WILL_DO = Membership(min_sites=2)
+EXACT = {"min_sites": dict.fromkeys(KINDS, 2), "leave_out_share": 0}
 
 
 @pytest.fixture(scope="module")
@@ -30,11 +31,7 @@ def started(tmp_path_factory):
         logs = {name: write_log(root / f"{name}.csv", seed) for seed, name in enumerate("abc")}
         deployment.add_sites(logs)
         for name in logs:
-            policy = (
-                deployment.site(name)
-                .policy()
-                .model_copy(update={"min_sites": dict.fromkeys(KINDS, 2)})
-            )
+            policy = deployment.site(name).policy().model_copy(update=EXACT)
             deployment.site(name).policy_file.write_text(policy.to_toml())
         yield deployment
 

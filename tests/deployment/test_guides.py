@@ -14,9 +14,10 @@ from pathlib import Path
 import pytest
 
 import fedpm
+from fedpm_client.deployment.folder import SiteFolder
 from fedpm_server.operator.client import Operator
+from fedpm_shared.wire.discovery_pb2 import Automaton, Release
 from tests.deployment.processes import ONE_THREAD, Processes, eventually, write_log
-from tests.deployment.simulated import assert_as_simulated
 
 DOCS = Path(__file__).parents[2] / "docs"
 SITES = ("north", "south", "west")
@@ -40,7 +41,7 @@ def processes(tmp_path):
         yield processes
 
 
-def test_the_guides_lead_to_the_simulations_results(processes, tmp_path):
+def test_the_guides_lead_to_every_result(processes, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     env = os.environ | ONE_THREAD | {"PATH": path}
 
@@ -76,7 +77,8 @@ def test_the_guides_lead_to_the_simulations_results(processes, tmp_path):
     assert (printed.count("connected"), printed.count(" finished ")) == (3, 2)
     for out in (centre / "map", centre / "predictor"):
         outcome = fedpm.load(out).outcome
-        assert_as_simulated(outcome, logs)
+        assert outcome.result.protections.leave_out_share == 0.1
+        assert all(40 <= site.cases <= 70 for site in outcome.result.sites)
         assert (out / "report.html").exists()
         for name in SITES:
             copy = tmp_path / name / "site" / "results" / outcome.result.job
@@ -88,6 +90,10 @@ def test_the_guides_lead_to_the_simulations_results(processes, tmp_path):
             assert not any(f'"{other}"' in json.dumps(own) for other in {*SITES} - {name})
 
     assert "Introduction" in follow("site.md", "See what leaves", tmp_path / "north")
+    store = SiteFolder(tmp_path / "north" / "site").store()
+    (sent,) = (data for key, data in store.items() if key.endswith("once/Release"))
+    previewed = Automaton.FromString((tmp_path / "north" / "release.dffa").read_bytes())
+    assert Release.FromString(sent.partition(b"\n")[2]).automaton == previewed
     assert "revoked" in follow("coordinator.md", "Remove a site", centre)
     assert processes.running.pop("west").wait(timeout=120) == 2
     assert "revoked" in processes.output("west")

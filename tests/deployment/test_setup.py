@@ -218,10 +218,12 @@ def test_check_names_each_fault_and_its_fix(coordinator, joined, log, monkeypatc
     assert "firewall" in found["address"] and "min_cases" in found["policy"]
 
 
-def test_check_points_out_a_never_name_that_hides_nothing(coordinator, joined, caplog):
+def test_a_never_name_that_hides_nothing_stops_the_site(coordinator, joined, cli):
     edit(joined.policy_file, "never_name = []", 'never_name = ["Refuse ", "shipp"]')
+    assert "never_name: the log has no 'shipp'." in failures(joined)["policy"]
+    assert "'shipp'" in cli("client", "start", "--dir", joined.path, status=2).stderr
+    edit(joined.policy_file, "not_in_log_yet = []", 'not_in_log_yet = ["Shipp"]')
     assert failures(joined) == {}
-    assert "never_name: the log has no 'shipp'." in caplog.text
 
 
 def test_an_emptied_ca_file_does_not_make_a_site_trust_others(coordinator, joined, monkeypatch):

@@ -136,7 +136,7 @@ def test_a_site_resends_its_one_release_after_a_restart(finished, monkeypatch):
 
 def test_a_site_gives_its_own_score_once_and_rounded(finished):
     first, fit = exchange_of(finished, "x", Fit), answer_of(finished, "x", Fit)
-    exact = finished.sites["x"].own_scores("job")
+    exact = finished.own_scores("x")
     assert fit.relevance == round(exact["relevance"], 1) != exact["relevance"]
     first.request.question.CopyFrom(pack(ScoreSelected(model=dffa_to_message(automaton(1, [1])))))
     assert finished.ask("x", first.request).answer == first.reply.answer

@@ -1,5 +1,6 @@
 """Real sites and a real coordinator, joined by a wire that a test can tap and tamper with."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -65,14 +66,10 @@ def sum_of(sites):
 
 
 class Adding(Task):
-    def __init__(self, job):
-        self.job = job
-
-    def named_cases(self):
-        return self.job.log
-
     def answer(self, turn):
-        return Summand("numbers", Numbers(*numbers_of(self.job.site)), support=self.job.log.cases)
+        return Summand(
+            "numbers", Numbers(*numbers_of(self._job.site)), self._job.introduced.support()
+        )
 
 
 @dataclass
@@ -127,13 +124,15 @@ class Rig:
     """What the coordinator receives for a reply: nothing, the reply, or something else."""
 
     def add(self, name, log=None, *, task=start_task, store=None, **policy):
+        """The site leaves out no case unless it is told to, so that tests can count exactly."""
         log = fedpm.read_log(frame_of(["ab"] * 6) if log is None else log)
-        self.policies[name], self.audits[name] = Policy(**policy), []
+        self.policies[name], self.audits[name] = Policy(**{"leave_out_share": 0, **policy}), []
         self.sites[name] = Site(
             name,
             LogInMemory(log),
             lambda: self.policies[name],
             new_identity(),
+            name.encode(),
             store or Store(),
             self.audits[name].append,
             self.faults.append,
@@ -156,6 +155,9 @@ class Rig:
 
     def run(self, settings, **options):
         return run_job(TappedGrid(self), self.job(settings, **options))
+
+    def own_scores(self, site, job="job"):
+        return json.loads(self.sites[site].store.get(f"jobs/{job}/own_scores"))
 
     def sent(self, site, phase=None):
         return [e for e in self.exchanges if e.site == site and phase in (None, e.phase)]

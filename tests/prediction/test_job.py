@@ -53,7 +53,7 @@ def test_the_masked_sum_is_federated_averaging_weighted_by_targets():
     trained = train(logs, rounds=1)
     job, effort, model = trained.result.settings, trained.result.effort, trained.predictor.model
     shape = model.description.architecture
-    cases = [divide(log_of(frame), job, 5).training for frame in logs.values()]
+    cases = [divide(log_of(frame), job, 5, job.seed).training for frame in logs.values()]
     sites = [examples_of(log, model.description.vocabulary) for log in cases]
     local = [
         Trainer(shape, job, site, effort.epochs, effort.batch_size).train(
@@ -73,7 +73,7 @@ def test_the_seed_decides_the_bytes_of_the_model():
 @pytest.mark.parametrize("options", [{}, {"patience": 1, "holdout": "time"}])
 def test_no_held_out_case_shapes_the_model(options):
     def altered(frame):
-        held = divide(log_of(frame), settings(**options), 5).test.case_ids.to_list()
+        held = divide(log_of(frame), settings(**options), 5, 0).test.case_ids.to_list()
         inner = pl.col("case").is_in(held) & (pl.col("activity") == "check")
         return frame.with_columns(
             activity=pl.when(inner).then(pl.lit("audit")).otherwise("activity"),
@@ -197,7 +197,7 @@ def test_a_site_checks_what_it_is_asked(step, kind, change, rule):
 def test_a_site_keeps_its_exact_scores_and_sends_rounded_ones():
     rig = rig_of()
     result = rig.run(settings(compare=True)).result
-    copy = result.model_copy(update={"own_scores": rig.sites["a"].own_scores("job")})
+    copy = result.model_copy(update={"own_scores": rig.own_scores("a")})
     exact, sent = copy.own("local").cross_entropy, result.metrics.local["a"].cross_entropy
     assert exact != sent == float(f"{exact:.3g}")
 

@@ -138,7 +138,7 @@ def test_a_question_asked_twice_gets_the_stored_answer_even_after_a_restart():
 @pytest.mark.parametrize("cases", [3, 12, 80])
 def test_no_case_changes_how_another_is_treated(cases):
     def sides(frame):
-        divided = divide(log_of(frame, complete_when=None), settings(**PRIVATE), 5)
+        divided = divide(log_of(frame, complete_when=None), settings(**PRIVATE), 5, 0)
         logs = {"training": divided.training, "test": divided.test}
         return {
             (*case, side)

@@ -51,6 +51,10 @@ def private(epsilon):
         ({"max_layers": 1}, TrainSettings(preset="paper"), Rule.LIMITS),
         ({}, DiscoverSettings(population=1000, generations=1000), Rule.LIMITS),
         ({"max_size": 100}, DiscoverSettings(max_size=101), Rule.LIMITS),
+        ({}, DiscoverSettings(where="ward=3"), Rule.ATTRIBUTES),
+        ({}, DiscoverSettings(ties="ward"), Rule.ATTRIBUTES),
+        ({"never_name": ["a", "misspelt"]}, DiscoverSettings(), Rule.LOG),
+        ({"leave_out_share": 0.1, "max_samples": 0}, DiscoverSettings(), Rule.AWAITING_APPROVAL),
         ({"approve_jobs": True}, DiscoverSettings(), Rule.AWAITING_APPROVAL),
         ({}, '{"kind": "discover", "never_name": []}', Rule.PROTOCOL),
         ({}, '{"kind": "run", "code": "print(1)"}', Rule.PROTOCOL),
@@ -136,7 +140,7 @@ def test_a_site_can_list_the_only_keys_that_it_sums_with():
 def test_the_gate_stops_what_a_task_should_have_held_back():
     class Careless(Adding):
         def answer(self, turn):
-            return Disclosure(Cohort(sites=["rare"]), support=4)
+            return Disclosure(Cohort(sites=["rare"]), self._job.introduced.support(4))
 
     rig = Rig()
     rig.add("a", task=Careless, min_sites_discover=1)
@@ -145,17 +149,25 @@ def test_the_gate_stops_what_a_task_should_have_held_back():
     assert all(b"rare" not in exchange.data for exchange in rig.exchanges)
 
 
-def test_a_spent_budget_refuses_the_next_job_after_a_restart(tmp_path):
+def test_a_job_is_charged_once_at_its_first_noised_answer_and_a_restart_forgets_nothing(tmp_path):
     def ask(job, epsilon):
         rig = Rig()
         rig.add("a", task=Adding, store=Store(tmp_path / "site.db"), epsilon_budget=5)
-        return rig.ask("a", join(private(epsilon), job))
+        rig.add("b", task=Adding), rig.add("c", task=Adding)
+        return rig.federation(private(epsilon), name=job)
 
-    assert ask("first", 3).HasField("answer")
-    assert ask("first", 3).HasField("answer")
-    assert ask("second", 3).refusal == Rule.BUDGET
-    assert ask("third", 2).HasField("answer")
-    assert Budget(Store(tmp_path / "site.db")).spent()[0] == 5
+    def spent():
+        return Budget(Store(tmp_path / "site.db")).spent()[0]
+
+    ask("never-starts", 4)
+    assert spent() == 0
+    total_of(first := ask("first", 3))
+    total_of(first, "2/sum")
+    assert spent() == 3
+    with pytest.raises(JobError, match="privacy budget"):
+        ask("second", 3)
+    total_of(ask("third", 2))
+    assert spent() == 5
 
 
 def test_under_differential_privacy_the_introduction_says_nothing_of_the_log():
@@ -194,8 +206,8 @@ def test_half_a_line_in_the_audit_log_does_not_hide_the_next(tmp_path):
 
 def test_nothing_is_sent_if_the_audit_log_cannot_be_written(tmp_path):
     rig = adding_rig("a")
-    rig.sites["a"].record = AuditLog(tmp_path / "missing" / "audit.jsonl").record
-    with pytest.raises(FileNotFoundError):
+    rig.sites["a"].record = AuditLog(tmp_path).record
+    with pytest.raises(IsADirectoryError):
         rig.federation()
     assert rig.exchanges == []
 
@@ -208,7 +220,10 @@ def test_the_policy_file_reads_back_and_explains_each_rule(tmp_path):
     assert all(block.startswith("# ") for block in policy.to_toml().split("\n\n"))
 
 
-@pytest.mark.parametrize("text", ["min_case = 50", "min_cases = 0", "min_cases = ", "jobs = 3"])
+@pytest.mark.parametrize(
+    "text",
+    ["", "# rules\nformat = 1", "min_case = 50", "min_cases = 0", "min_cases = ", "jobs = 3"],
+)
 def test_a_mistyped_policy_is_an_error_and_never_a_default(text, tmp_path):
     (tmp_path / "policy.toml").write_text(text)
     with pytest.raises(InputError, match=r"policy\.toml"):

@@ -161,7 +161,7 @@ def test_the_markers_do_leave_once_the_policy_allows_it():
 def test_an_exception_stays_at_the_site(job):
     def failing(site_job):
         task = start_task(site_job)
-        task.answer = lambda turn: {}[site_job.log.case_ids[0]]
+        task.answer = lambda turn: {}[site_job.own_log.case_ids[0]]
         return task
 
     rig = marked_rig(task=failing)
@@ -178,7 +178,7 @@ def test_a_log_that_cannot_be_read_gives_away_neither_path_nor_value(fault, tmp_
     if fault != "missing file":
         when = MARK if fault == "bad date" else "2024-01-02"
         path.write_text(f"case,activity,timestamp\nk,Open,2024-01-01\nk,Close,{when}\n")
-    rig = marked_rig()
+    rig = marked_rig(shared_attributes=["resource"])
     rig.sites["a"].source = LogOnDisk(path, ReadOptions())
     ties = "resource" if fault == "missing column" else "file"
     result = rig.run(DiscoverSettings(ties=ties, **QUICK)).result

@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 
 import fedpm
 from fedpm_client.deployment.folder import SiteFolder
+from fedpm_client.privacy.budget import Budget
 from fedpm_server.deployment.folder import ServerFolder
 from fedpm_server.operator.client import Operator
 from fedpm_shared.deployment.files import key_to_pem
@@ -124,3 +125,22 @@ def test_a_coordinator_and_a_site_go_on_from_their_folders(stored, cli, request)
     lines = cli("client", "audit", "--json", "--dir", site.path).stdout.splitlines()
     assert_holds([json.loads(line) for line in lines[: len(written)]], written)
     assert job in lines[-1]
+
+
+def test_an_emptied_site_db_of_an_earlier_release_does_not_reset_the_budget(stored, cli):
+    _, site = with_new_keys(stored)
+    site.store_file.write_bytes(b"")
+    assert "client repair" in cli("client", "preview", "--dir", site.path, status=2).stderr
+    cli("client", "repair", "--dir", site.path)
+    assert Budget(site.store()).spent()[0] >= 8
+
+
+@pytest.mark.parametrize("file", ["train/models/predictor.safetensors", "discover/result.json"])
+def test_a_file_with_one_wrong_bit_is_not_used(stored, file):
+    data = bytearray((stored / file).read_bytes())
+    data[data.rindex(b"0") if file.endswith("json") else -4] ^= 1
+    (stored / file).write_bytes(data)
+    folder = stored / file.partition("/")[0]
+    for load in (fedpm.load, fedpm.Predictor.load if "train" in file else fedpm.ProcessModel.load):
+        with pytest.raises(fedpm.InputError, match="damaged or was changed"):
+            load(folder)

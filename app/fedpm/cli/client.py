@@ -83,6 +83,14 @@ def approve(
 
 
 @app.command()
+def repair(folder: Dir) -> None:
+    """Go on after site.db or the audit log was lost, damaged or put back. Stop the site first."""
+    for line in SiteFolder(folder).repair():
+        say(line)
+    say("The site's records agree, and it will use site.toml and policy.toml as they are now.")
+
+
+@app.command()
 def audit(
     folder: Dir,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,

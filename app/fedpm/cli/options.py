@@ -76,16 +76,17 @@ def _option(name: str, field: FieldInfo) -> inspect.Parameter:
     kind = _without_none(field.annotation)
     flag, choices, metavar = option(name), None, None
     received: object = str | None
+    extra = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
     if kind is bool:
         flag, received = f"{flag}/--no-{flag[2:]}", bool | None
     elif typing.get_origin(kind) is Literal:
         choices = click.Choice(
             [str(value) for value in typing.get_args(kind)], case_sensitive=False
         )
-    elif isinstance(extra := field.json_schema_extra, dict) and "metavar" in extra:
+    elif typing.get_origin(kind) is tuple and extra.get("metavar") != "FILE":
+        received, metavar = list[str] | None, str(extra.get("metavar", "NAME"))
+    elif "metavar" in extra:
         metavar = str(extra["metavar"])
-    elif typing.get_origin(kind) is tuple:
-        received, metavar = list[str] | None, "NAME"
     else:
         metavar = {int: "N", float: "X", Path: "FILE"}.get(kind, "TEXT")
     help_text = " ".join((field.description or "").split())

@@ -29,6 +29,9 @@ def preview(
             "waits, else discover."
         ),
     ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.dffa", help="Save the automaton that would leave.")
+    ] = None,
 ) -> None:
     """Show what a job would release from this log. Nothing is sent."""
     site = SiteFolder(folder).site()
@@ -38,10 +41,14 @@ def preview(
         seen = dry_run(site, settings)
     except RefusalError as refusal:
         show(f"This site would refuse, because {refusal}. Only the rule's name would leave.")
+        if out is not None:
+            raise InputError(f"There is no release to write to {out}.") from None
         return
     _show_introduction(seen)
     if seen.release.Is(Release.DESCRIPTOR):
-        show_release(unpack(Release, seen.release), folder / "preview.svg")
+        show_release(unpack(Release, seen.release), folder / "preview.svg", out)
+    elif out is not None:
+        raise InputError("This job releases no automaton. Leave out --out.")
     if settings.privacy_cost():
         show("With noise, and only inside sums over sites: model updates and totals of scores.")
     else:
@@ -70,9 +77,9 @@ def _show_introduction(seen: Preview) -> None:
     if not introduction.HasField("profile"):
         show("Under differential privacy this site would name no activity, and give no count.")
         return
-    profile = introduction.profile
+    profile, about = introduction.profile, "about " if introduction.leave_out_share else ""
     show(
-        f"This site would say that it has {profile.cases:,} cases "
+        f"This site would say that it has {about}{profile.cases:,} cases "
         f"{'with' if profile.timed else 'without'} timestamps, that {profile.tie_percent}% of its "
         f"events tie and that {profile.unnamed_percent}% have an activity that it does not name."
     )

@@ -6,13 +6,16 @@ from fedpm.console import show, show_table
 from fedpm.discovery.process_model import ProcessModel
 from fedpm.wording import duration
 from fedpm_shared.discovery.automata.formats import dffa_from_message
+from fedpm_shared.errors import InputError
 from fedpm_shared.wire.discovery_pb2 import Release
 
 
-def show_release(release: Release, picture: Path) -> None:
+def show_release(release: Release, picture: Path, out: Path | None) -> None:
     if not release.HasField("automaton"):
         show("It would release no automaton, because too few cases share any behaviour.")
         picture.unlink(missing_ok=True)
+        if out is not None:
+            raise InputError(f"There is no release to write to {out}.")
         return
     dffa = dffa_from_message(release.automaton)
     names = dffa.activities
@@ -31,4 +34,7 @@ def show_release(release: Release, picture: Path) -> None:
         show_table(("After", "Until", "Mean wait"), waits, numeric=("Mean wait",))
     ProcessModel(dffa).export(picture)
     show(f"As a map: {picture}")
-    show("Another seed, or the other sites' activities on a wide log, can give another automaton.")
+    if out is not None:
+        ProcessModel(dffa).export(out)
+        show(f"As a file: {out}")
+    show("Where the sites have over 60 activities, theirs decide which ones the automaton shows.")

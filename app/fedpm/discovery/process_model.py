@@ -24,7 +24,7 @@ from fedpm_shared.discovery.automata.formats import (
 from fedpm_shared.discovery.result import DiscoverResult, ScoredModel
 from fedpm_shared.errors import InputError
 from fedpm_shared.files import write_file
-from fedpm_shared.results.folder import read_folder
+from fedpm_shared.results.folder import read_folder, read_unchanged
 from fedpm_shared.results.outcome import RESULT_FILE, Outcome, outcome_from_files
 lazy from fedpm.discovery.scoring import score
 lazy from fedpm_client.discovery.conformance import Conformance
@@ -176,7 +176,7 @@ def _read(path: Path) -> tuple[Dffa, bool]:
     if not path.is_file():
         raise InputError(f"There is no model at {path}. Give a model file or a job's folder.")
     if path.suffix.lower() == ".dffa":
-        return dffa_from_bytes(path.read_bytes()), True
+        return dffa_from_bytes(read_unchanged(path)), True
     if path.suffix.lower() != ".sdfa":
         raise InputError(f"{path} is no model. Give an .sdfa or .dffa file, or a job's folder.")
     try:
@@ -184,7 +184,7 @@ def _read(path: Path) -> tuple[Dffa, bool]:
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     counts = path.with_suffix(".dffa")
-    if counts.is_file() and to_sdfa(dffa := dffa_from_bytes(counts.read_bytes())) == text:
+    if counts.is_file() and to_sdfa(dffa := dffa_from_bytes(read_unchanged(counts))) == text:
         return dffa, True
     one, cases = from_sdfa(text), _NOTIONAL_CASES
     return replace(one, starts=cases, stops=cases * one.stops, counts=cases * one.counts), False

@@ -41,7 +41,7 @@ def with_pooled(
 def pooled_cases(logs: Sequence[RawLog], result: TrainResult) -> Cases:
     """Each site's cases, divided as that site divided them."""
     settings, min_cases = result.settings, result.protections.min_cases
-    sites = [divide(prepare(log, settings), settings, min_cases) for log in logs]
+    sites = [divide(prepare(log, settings), settings, min_cases, settings.seed) for log in logs]
     return Cases(
         training=_pool([site.training for site in sites]),
         validation=_pool([site.validation for site in sites]),

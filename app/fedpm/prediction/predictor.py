@@ -18,6 +18,7 @@ from fedpm_client.prediction.table import caveats, prediction_table
 from fedpm_shared.errors import InputError
 from fedpm_shared.prediction.model import TrainedModel
 from fedpm_shared.prediction.result import MODEL_FILE, TrainResult
+from fedpm_shared.results.folder import read_unchanged
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.settings.personalizing import PersonalizeSettings
 from fedpm_shared.settings.preparation import Preparation
@@ -45,7 +46,7 @@ class Predictor:
             raise InputError(
                 f"{given} holds no {MODEL_FILE}. Give the --out folder of a training job."
             )
-        return cls(TrainedModel.from_bytes(path.read_bytes(), str(path)))
+        return cls(TrainedModel.from_bytes(read_unchanged(path), str(path)))
 
     @property
     def activities(self) -> tuple[str, ...]:

@@ -6,20 +6,30 @@ A site must keep these from a coordinator. The user of a simulation holds every 
 import logging
 from collections.abc import Collection
 
-from fedpm_client.logs.cases.preparation import has_activity, prepare, stages
+from fedpm_client.logs.cases.filters import unseen_names
+from fedpm_client.logs.cases.preparation import prepare, stages
 from fedpm_client.logs.names import listed
 from fedpm_client.logs.raw import RawLog
 from fedpm_shared.errors import InputError
-from fedpm_shared.settings.job import JobSettings
+from fedpm_shared.settings.job import DEFAULT_MIN_CASES, JobSettings
 
 logger = logging.getLogger("fedpm")
 
 
 def warn_of_stray_names(logs: Collection[RawLog], settings: JobSettings) -> None:
-    filters = {"--keep-activity": settings.keep_activity, "--drop-activity": settings.drop_activity}
-    for option, names in filters.items():
-        if strays := [name for name in names if not any(has_activity(log, name) for log in logs)]:
-            logger.warning("%s: no log has %s. Check the spelling.", option, listed(strays))
+    min_cases = 1 if settings.is_case_by_case() else settings.min_cases or DEFAULT_MIN_CASES
+    absent, rare = (
+        set.intersection(*(unseen_names(log, (), settings, least) for log in logs))
+        for least in (1, min_cases)
+    )
+    if absent:
+        logger.warning("No log has %s. Check the spelling.", listed(sorted(absent)))
+    if rare := rare - absent:
+        logger.warning(
+            "%s counts as absent, since under %d cases of each log show it. Lower --min-cases.",
+            listed(sorted(rare)),
+            min_cases,
+        )
     if public := settings.public_vocabulary():
         present = {
             name for log in logs for name in prepare(log, settings).respell(public).activities

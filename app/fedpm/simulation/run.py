@@ -39,7 +39,11 @@ def run_sites(
     membership = membership.model_copy(update={"sites": tuple(apps)})
     job = Job("simulation", settings, membership, watcher=watcher, simulated=True)
     with closing(LocalGrid(apps)) as grid:
-        return run_job(grid, job)
+        outcome = run_job(grid, job)
+    for site in sites:
+        if site.name in outcome.result.participants:
+            outcome = site.add_own_part(job.id, outcome)
+    return outcome
 
 
 def simulated_site(name: str, log: RawLog, settings: JobSettings) -> Site:
@@ -47,6 +51,9 @@ def simulated_site(name: str, log: RawLog, settings: JobSettings) -> Site:
     epsilon, delta = settings.privacy_cost() or (0, 0)
     policy = Policy(
         min_cases=settings.min_cases or DEFAULT_MIN_CASES,
+        leave_out_share=0,
+        max_samples=2**31,
+        shared_attributes=settings.attributes(),
         min_sites={settings.kind: 1},
         require_secure_aggregation=False,
         epsilon_budget=epsilon,
@@ -58,6 +65,7 @@ def simulated_site(name: str, log: RawLog, settings: JobSettings) -> Site:
         LogInMemory(log),
         policy=lambda: policy,
         identity=new_identity(),
+        secret=f"{settings.seed}/{name}".encode(),
         store=Store(),
         record=lambda _: None,
         on_fault=raise_fault,

@@ -1,8 +1,8 @@
 """Whether a site is ready to take part, item by item."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from fedpm_client.deployment.folder import SiteFolder
@@ -10,9 +10,11 @@ from fedpm_client.deployment.serving import connect
 from fedpm_client.link.connection import Connection
 from fedpm_client.link.failures import CertificateError
 from fedpm_client.logs.cases.preparation import prepare
+from fedpm_client.logs.names import counted
 from fedpm_client.privacy.budget import Budget
-from fedpm_client.privacy.never_name import warn_of_stray_names
+from fedpm_client.privacy.never_name import check_never_name
 from fedpm_client.privacy.policy import Policy
+from fedpm_client.privacy.sampling import drawn_samples
 from fedpm_client.runtime.source import LogSource
 from fedpm_shared import __version__
 from fedpm_shared.errors import InputError
@@ -34,10 +36,13 @@ class Finding:
 
 def check_site(folder: SiteFolder) -> Iterator[Finding]:
     """Sends nothing of the log, and does not disturb a running site."""
-    source = folder.source()
-    yield _attempt("log", lambda: _log(source))
-    yield _attempt("policy", lambda: _policy(folder.policy(), source))
-    yield _attempt("budget", lambda: _budget(folder))
+    folder.settings()
+    yield (records := _attempt("records", lambda: _records(folder)))
+    if records.verdict == "ok":
+        source = cache(folder.source)
+        yield _attempt("log", lambda: _log(source()))
+        yield _attempt("policy", lambda: _policy(folder.policy(), source))
+        yield _attempt("budget", lambda: _budget(folder))
     yield _attempt("key", lambda: fingerprint(public_identity(folder.identity().public_key())))
     findings = list(_link(folder))
     yield from findings
@@ -57,9 +62,14 @@ def _log(source: LogSource) -> str:
     return f"{log.cases:,} cases, {log.events:,} events, {len(log.activities):,} activities"
 
 
-def _policy(policy: Policy, source: LogSource) -> str:
-    with suppress(InputError):
-        warn_of_stray_names(policy, source.load(()))
+def _records(folder: SiteFolder) -> str:
+    drawn = len(drawn_samples(folder.store()).items())
+    return f"site.db agrees with the audit log; {counted(drawn, 'sample')} drawn"
+
+
+def _policy(policy: Policy, source: Callable[[], LogSource]) -> str:
+    if policy.never_name:
+        check_never_name(policy, source().load(()))
     approval = ", each after approval" if policy.approve_jobs else ""
     return (
         f"allows {' and '.join(policy.jobs) or 'no jobs'}{approval}; min_cases {policy.min_cases}"

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from fedpm_client.deployment.edits import accept_edit
 from fedpm_client.deployment.folder import SiteFolder, SiteSettings
 from fedpm_client.link.connection import Connection
 from fedpm_client.link.failures import ShutOutError
@@ -40,11 +41,12 @@ def enrol(
             except ShutOutError:
                 new_key.unlink()
                 raise
-        if not folder.policy_file.exists():
+        if not (folder.policy_file.exists() or folder.settings_file.exists()):
             write_file(folder.policy_file, Policy().to_toml().encode(), private=True)
         write_file(folder.authority_file, invite.authority.encode(), private=True)
         write_toml(folder.settings_file, "A change applies when the site next starts.", settings)
         new_key.replace(folder.key_file)
+        accept_edit(folder.settings_file, folder.store())
 
 
 def _check_room(folder: SiteFolder, *, replace: bool) -> None:

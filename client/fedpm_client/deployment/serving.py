@@ -13,7 +13,7 @@ from fedpm_client.link.connection import Connection
 from fedpm_client.link.loop import SiteLoop
 from fedpm_client.privacy.audit import AuditEntry, Recorder
 from fedpm_client.privacy.gate import clear_refusal
-from fedpm_client.privacy.never_name import warn_of_stray_names
+from fedpm_client.privacy.never_name import check_never_name
 from fedpm_client.runtime.app import client_app
 from fedpm_client.runtime.site import Site
 from fedpm_shared.deployment.files import sole_use
@@ -37,7 +37,7 @@ def run_site(folder: SiteFolder, save: Saver) -> NoReturn:
     site = folder.site()
     site.record = Announcer(site.record, folder.path).record
     with sole_use(folder.path), connect(folder) as connection:
-        warn_of_stray_names(site.policy(), site.source.load(()))
+        check_never_name(site.policy(), site.source.load(()))
         endings = Endings(connection, site, folder.results, save)
         SiteLoop(connection, client_app(lambda _: site), endings.collect).run()
 
@@ -77,8 +77,8 @@ class Announcer:
             return f"This site refuses {entry.job}, because {rule.explanation}."
         where = f"{entry.job} --dir {self.folder}"
         return (
-            f"{entry.job} waits for approval. Look with `fedpm client preview {where}`, then run "
-            f"`fedpm client approve {where}`."
+            f"{entry.job} waits for approval (approve_jobs, max_samples). Look with "
+            f"`fedpm client preview {where}`, then run `fedpm client approve {where}`."
         )
 
 
@@ -110,14 +110,16 @@ class Endings:
     def _close(self, ending: Ending) -> None:
         if not self.site.was_asked(ending.job):
             return
-        self.site.finish(ending.job)
-        if not ending.files:
+        if ending.files:
+            self._save(ending)
+        else:
             logger.info("%s has ended, with no result for this site.", ending.job)
-            return
+        self.site.finish(ending.job)
+
+    def _save(self, ending: Ending) -> None:
         models = [name for name in ending.files if name.startswith("models/")]
         if len(models) != len(ending.files) - 1 or len(models) > _MAX_FILES:
             raise InputError("It holds files that are not models, or too many.")
-        outcome = outcome_from_files(ending.files)
-        result = outcome.result.model_copy(update={"own_scores": self.site.own_scores(ending.job)})
-        self.save(Outcome(result, outcome.models), self.results / ending.job)
+        outcome = self.site.add_own_part(ending.job, outcome_from_files(ending.files))
+        self.save(outcome, self.results / ending.job)
         logger.info("The result of %s is in %s.", ending.job, self.results / ending.job)

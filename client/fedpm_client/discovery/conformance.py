@@ -48,7 +48,7 @@ def check_conformance(
     """`project_onto` leaves out the events of other activities first. `alphabet` is the number of
     activities that the uniform background chooses from: by default those of `project_onto`, or
     of the log."""
-    traces = case_traces(log, project_onto or log.activities, project=project_onto is not None)
+    traces = case_traces(log, project_onto or log.activities, project_onto or ())
     replayed = replay(model, traces)
     fits = replayed.fits
     fallback, prelude = _background(traces, fits, background, alphabet)

@@ -1,15 +1,14 @@
 """The one automaton that a site lets out in a job."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from fedpm_client.discovery.projection import job_traces
 from fedpm_client.discovery.site_search import SiteSearch
 from fedpm_client.discovery.waits import mean_waits
 from fedpm_client.logs.log import EventLog
 from fedpm_shared.discovery.automata.dffa import Dffa
+from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.discovery.result import Wait
 from fedpm_shared.discovery.search.fitting import fit, table_of
 from fedpm_shared.settings.discovery import DiscoverSettings
@@ -27,11 +26,13 @@ class SiteRelease:
 
 
 def make_release(
-    site: str, log: EventLog, vocabulary: Sequence[str], settings: DiscoverSettings, min_cases: int
+    random: np.random.Generator,
+    log: EventLog,
+    cases: Traces,
+    settings: DiscoverSettings,
+    min_cases: int,
 ) -> SiteRelease:
-    """The same arguments give the same release."""
-    cases = job_traces(log, vocabulary, settings)
-    random = np.random.default_rng([settings.seed, *site.encode()])
+    """`cases` has a trace for each case of `log`."""
     model = SiteSearch(settings, min_cases, random).choose(cases, log.finished)
     if model is None:
         return SiteRelease(None, [], None, {"cases": log.cases, "activities": len(log.activities)})

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fedpm_client.discovery.projection import job_traces
+from fedpm_client.discovery.projection import case_traces, job_traces
 from fedpm_client.discovery.release import make_release
+from fedpm_client.logs.log import EventLog
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.runtime.task import Task, Turn
 from fedpm_shared.discovery.automata.dffa import Dffa
@@ -29,7 +30,6 @@ from fedpm_shared.wire.rules import RefusalError, Rule
 
 class DiscoveryTask(Task[DiscoverSettings]):
     previewed = Discover()
-    _variants: Traces | None = None
 
     def answer(self, turn: Turn) -> Disclosure | Summand:
         if turn.question.Is(Discover.DESCRIPTOR):
@@ -41,7 +41,15 @@ class DiscoveryTask(Task[DiscoverSettings]):
 
     def _release(self, turn: Turn) -> Disclosure:
         job = self._job
-        release = make_release(job.site, job.log, turn.vocabulary, job.settings, job.min_cases)
+        # Unless logs are projected, nothing here depends on the other sites. So a preview is exact.
+        shown = job.settings.shown_activities(turn.vocabulary)
+        onto = sorted(shown) if len(shown) < len(turn.vocabulary) else []
+        named = job.introduced.log.common_activities(job.min_cases)
+        names = [name for name in named if name in shown]
+        sample = job.sample("release", [*names, *onto])
+        cases = case_traces(sample.log, names, onto)
+        random = np.random.default_rng([job.seed, *job.site.encode()])
+        release = make_release(random, sample.log, cases, job.settings, job.min_cases)
         message = Release()
         if release.automaton is not None:
             message.automaton.CopyFrom(dffa_to_message(release.automaton))
@@ -51,8 +59,14 @@ class DiscoveryTask(Task[DiscoverSettings]):
                 for wait in release.waits
             )
             if job.settings.method == "fedcgaspd":
-                message.relevance = round(self._terms(turn, release.automaton).relevance, 1)
-        return Disclosure(message, release.support, release.held_back)
+                message.relevance = round(
+                    _terms(release.automaton, self._traces(turn, sample.log)).relevance, 1
+                )
+        return Disclosure(
+            message,
+            None if release.support is None else sample.support(release.support),
+            release.held_back,
+        )
 
     def _score(self, turn: Turn, messages: Sequence[Automaton]) -> Summand:
         if not 0 < len(messages) <= MAX_MODELS + turn.members:
@@ -61,17 +75,34 @@ class DiscoveryTask(Task[DiscoverSettings]):
         # One list a job, so that no question can be shaped by the answer to an earlier one.
         if not self._job.store.pin("scored", hashlib.sha256(turn.question.value).digest()):
             raise RefusalError(Rule.PROTOCOL)
-        terms, log = [self._terms(turn, model) for model in models], self._job.log
-        fitting, bits = np.array([(one.fitting, one.bits) for one in terms]).T
-        shown = self._traces(turn).events
-        scores = FrontScores(fitting.astype(np.int64), bits, log.cases, log.events, shown)
-        return Summand("model scores", scores, support=log.cases)
+        sample = self._job.sample("scores", turn.vocabulary)
+        traces, scale = self._traces(turn, sample.log), 1 / sample.share
+        terms = [_terms(model, traces) for model in models]
+        # Two similar models would otherwise tell the one case that fits only one of them.
+        misfits = [
+            sample.blurred(
+                int(one.cases - one.fitting), self._job.min_cases, model.SerializeToString()
+            )
+            for one, model in zip(terms, messages, strict=True)
+        ]
+        scores = FrontScores(
+            fitting=scale * (traces.cases - np.array(misfits)).clip(0),
+            bits=scale * np.array([one.bits for one in terms]),
+            cases=scale * traces.cases,
+            events=scale * sample.log.events,
+            shown_events=scale * traces.events,
+        )
+        return Summand("model scores", scores, sample.support())
 
     def _own_fit(self, turn: Turn, message: Automaton) -> Disclosure:
-        exact = self._terms(turn, self._admit(turn, message))
+        model, sample = self._admit(turn, message), self._job.sample("fit", turn.vocabulary)
+        exact = _terms(model, self._traces(turn, self._job.own_log))
         self._job.keep_own_scores({"relevance": exact.relevance, "coverage": exact.coverage})
-        rounded = Fit(relevance=round(exact.relevance, 1), coverage=round(exact.coverage, 2))
-        return Disclosure(rounded, support=self._job.log.cases)
+        if not sample.log.cases:
+            raise RefusalError(Rule.MIN_CASES)
+        told = exact if sample.share == 1 else _terms(model, self._traces(turn, sample.log))
+        rounded = Fit(relevance=round(told.relevance, 1), coverage=round(told.coverage, 2))
+        return Disclosure(rounded, sample.support())
 
     def _admit(self, turn: Turn, message: Automaton) -> Dffa:
         """Refuse a model that this job cannot have produced."""
@@ -92,11 +123,9 @@ class DiscoveryTask(Task[DiscoverSettings]):
             raise RefusalError(Rule.PROTOCOL)
         return model
 
-    def _terms(self, turn: Turn, model: Dffa) -> RelevanceTerms:
-        return relevance_terms(as_written(model), self._traces(turn))
+    def _traces(self, turn: Turn, log: EventLog) -> Traces:
+        return job_traces(log, turn.vocabulary, self._job.settings).variants()
 
-    def _traces(self, turn: Turn) -> Traces:
-        if self._variants is None:
-            job = self._job
-            self._variants = job_traces(job.log, turn.vocabulary, job.settings).variants()
-        return self._variants
+
+def _terms(model: Dffa, traces: Traces) -> RelevanceTerms:
+    return relevance_terms(as_written(model), traces)

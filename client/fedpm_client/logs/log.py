@@ -61,6 +61,16 @@ class EventLog:
         pairs = pl.Series(self.case_of_events().astype(np.int64) * width + self.codes).unique()
         return np.bincount(pairs.to_numpy() % width, minlength=len(self.activities))
 
+    def common_activities(self, min_cases: int) -> dict[str, int]:
+        """The number of cases of each activity that has at least so many, most common first."""
+        counted = zip(self.activities, self.cases_per_activity().tolist(), strict=True)
+        ranked = sorted(counted, key=lambda pair: (-pair[1], pair[0]))
+        return {name: cases for name, cases in ranked if cases >= min_cases}
+
+    def cases_with(self, events: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """For each case, whether it has any of these events."""
+        return np.logical_or.reduceat(events, self.offsets[:-1]) if self.cases else events
+
     def ties(self) -> NDArray[np.bool_]:
         """For each event, whether it has the timestamp of the one before it in its case."""
         tied = np.zeros(self.events, np.bool_)

@@ -13,6 +13,7 @@ from fedpm_client.prediction.learning.private import PrivateTraining
 from fedpm_client.prediction.learning.trainer import Trainer
 from fedpm_client.prediction.scores.assessment import Assessment
 from fedpm_client.privacy.outgoing import Disclosure, Summand
+from fedpm_client.privacy.sampling import Sample
 from fedpm_client.runtime.task import SiteJob, Task, Turn
 from fedpm_shared.errors import InputError
 from fedpm_shared.prediction.architecture import Architecture, Weights
@@ -36,14 +37,14 @@ class TrainingTask(Task[TrainSettings]):
     def __init__(self, job: SiteJob[TrainSettings], cases: Cases | None = None) -> None:
         """`cases` replaces the division of the job's log that its settings ask for."""
         super().__init__(job)
-        self._cases = cases or divide(job.log, job.settings, job.min_cases)
+        self._cases = cases or divide(job.own_log, job.settings, job.min_cases, job.seed)
         self._vocabulary: tuple[str, ...] = ()
         scratch = job.store.within("scratch")
         self._models = ModelCache(scratch, job.settings.bits)
         self._feedback = ErrorFeedback(scratch)
 
-    def named_cases(self) -> EventLog:
-        return self._cases.training
+    def named_cases(self) -> Sample:
+        return self._job.sample("names", of=self._cases.training)
 
     def answer(self, turn: Turn) -> Disclosure | Summand:
         # The site has checked that it stays the same throughout the job.
@@ -73,9 +74,10 @@ class TrainingTask(Task[TrainSettings]):
         raise RefusalError(Rule.PROTOCOL)
 
     def _count(self) -> Summand:
-        shows_endings = self._cases.training.finished.sum() >= self._job.min_cases
-        counts = TargetCount(self._training.target_count, int(shows_endings))
-        return Summand("number of training targets", counts, self._training.cases)
+        sample = self._sample
+        shows_endings = sample.log.finished.sum() >= self._job.min_cases
+        counts = TargetCount(sample.rounded(self._training.target_count), int(shows_endings))
+        return Summand("number of training targets", counts, sample.support())
 
     def _train(self, asked: TrainRound, cohort: int) -> Summand:
         settings, parameters = self._job.settings, self._architecture.parameters
@@ -85,8 +87,8 @@ class TrainingTask(Task[TrainSettings]):
         start = shared + self._feedback.before(asked.round, parameters)
         if settings.epsilon is None:
             trained = self._trainer(asked.workload).train(start, asked.round)
-            count, support = self._training.target_count, self._training.cases
-            share = self._job.log.cases / max(asked.cases, self._job.log.cases)
+            count, cases = self._sample.rounded(self._training.target_count), self._job.stated_cases
+            support, share = self._sample.support(), cases / max(asked.cases, cases)
         else:
             trained = self._private.train(start, asked.round)
             count, support, share = 1, None, 1 / cohort
@@ -112,6 +114,7 @@ class TrainingTask(Task[TrainSettings]):
         settings = self._job.settings
         if not (0 < work.epochs <= settings.most_epochs and work.batch_size):
             raise RefusalError(Rule.LIMITS)
+        settings = settings.model_copy(update={"seed": self._job.seed})
         return Trainer(self._architecture, settings, self._training, work.epochs, work.batch_size)
 
     def _selected(self, asked: AssessModel) -> Weights:
@@ -132,13 +135,19 @@ class TrainingTask(Task[TrainSettings]):
         return Architecture.of(self._job.settings, len(self._vocabulary))
 
     @cached_property
+    def _sample(self) -> Sample:
+        """One for the whole job, since those of many rounds could be averaged."""
+        return self._job.sample("updates", self._vocabulary, self._cases.training)
+
+    @cached_property
     def _training(self) -> Examples:
-        return self._examples(self._cases.training)
+        return self._examples(self._sample.log)
 
     @cached_property
     def _assessment(self) -> Assessment:
-        validation, test = map(self._examples, (self._cases.validation, self._cases.test))
-        return Assessment(self._job, self._architecture, self._training, validation, test)
+        return Assessment(
+            self._job, self._architecture, self._vocabulary, self._training, self._cases
+        )
 
     @cached_property
     def _private(self) -> PrivateTraining:

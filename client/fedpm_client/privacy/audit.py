@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from fedpm_shared.errors import InputError
+from fedpm_shared.files import write_file
 
 
 class AuditEntry(BaseModel):
@@ -22,6 +23,12 @@ class AuditEntry(BaseModel):
     fewest_cases: int | None = None
     """The fewest distinct cases behind anything in the message."""
     held_back: dict[str, int] = {}
+    sample: str = ""
+    """Names the sample of cases that it was taken from."""
+    cost: tuple[float, float] | None = None
+    """The epsilon and delta that its job was charged."""
+    number: int = 0
+    """Its place in the log, which site.db holds too. 0 in the entries of 0.1.0."""
 
 
 Recorder = Callable[[AuditEntry], None]
@@ -35,7 +42,8 @@ class AuditLog:
 
     def record(self, entry: AuditEntry) -> None:
         """Returns once the entry is on disk. If it raises, the message must not be sent."""
-        self.path.touch(mode=0o600)
+        if not self.path.exists():
+            write_file(self.path, b"", private=True)
         with self.path.open("ab+") as file:
             # A crash can leave half a line, which must not swallow this one.
             file.seek(max(file.tell() - 1, 0))

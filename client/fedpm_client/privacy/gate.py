@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from fedpm_client.privacy.audit import AuditEntry, Recorder
 from fedpm_client.privacy.masking import MaskedSum
 from fedpm_client.privacy.outgoing import Disclosure, Summand
+from fedpm_client.privacy.sampling import Support
 from fedpm_shared.masking.ring import RingVector, allowance
 from fedpm_shared.wire.federation_pb2 import Reply, Request, Vector
 from fedpm_shared.wire.packing import PROTOCOL, pack
@@ -19,8 +20,9 @@ class Cleared:
 
     reply: Reply
     kind: str
-    support: int | None = None
+    support: Support | None = None
     held_back: dict[str, int] = field(default_factory=dict)
+    cost: tuple[float, float] | None = None
 
 
 def clear_disclosure(disclosure: Disclosure, min_cases: int) -> Cleared:
@@ -67,6 +69,7 @@ def send(cleared: Cleared, request: Request, record: Recorder) -> bytes:
     reply.protocol, reply.job, reply.step = PROTOCOL, request.job, request.step
     reply.attempt = request.sum.attempt
     data = reply.SerializeToString(deterministic=True)
+    support = cleared.support
     record(
         AuditEntry(
             time=datetime.now(UTC),
@@ -75,13 +78,15 @@ def send(cleared: Cleared, request: Request, record: Recorder) -> bytes:
             kind=cleared.kind,
             size=len(data),
             sha256=hashlib.sha256(data).hexdigest(),
-            fewest_cases=cleared.support,
+            fewest_cases=support.cases if support else None,
+            sample=support.sample if support else "",
+            cost=cleared.cost,
             held_back=cleared.held_back,
         )
     )
     return data
 
 
-def _require_support(support: int | None, min_cases: int) -> None:
-    if support is not None and support < min_cases:
+def _require_support(support: Support | None, min_cases: int) -> None:
+    if support is not None and support.cases < min_cases:
         raise RefusalError(Rule.MIN_CASES)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from google.protobuf.message import Message as Proto
 
+from fedpm_client.privacy.sampling import Support
 from fedpm_shared.masking.totals import Totals
 
 
@@ -12,9 +13,8 @@ class Disclosure:
     """A message that the coordinator can read."""
 
     message: Proto
-    support: int | None
-    """The fewest distinct cases behind any name, count or time in it, counted on the log. None
-    if it says nothing of the log, or differential privacy covers it."""
+    support: Support | None
+    """None if it says nothing of the log, or differential privacy covers it."""
     held_back: dict[str, int] = field(default_factory=dict)
     """For the audit log only: {"cases": 12}."""
 
@@ -26,6 +26,6 @@ class Summand:
     kind: str
     """For the audit log: "model update"."""
     totals: Totals
-    support: int | None
+    support: Support | None
     share: float | None = None
     """The share of the sum's range that this site may use. By default an equal one."""

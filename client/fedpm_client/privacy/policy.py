@@ -2,18 +2,22 @@
 
 import json
 import textwrap
+import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
 
+from fedpm_client.logs.names import folded
 from fedpm_shared.deployment.files import read_toml
+from fedpm_shared.errors import InputError
 from fedpm_shared.kinds import KINDS, kind_named
 from fedpm_shared.masking.identity import fingerprint
 from fedpm_shared.settings.job import DEFAULT_MIN_CASES, MAX_VOCABULARY, JobSettings
 from fedpm_shared.wire.rules import RefusalError, Rule
 
+_HEADING = "# What this site lets out. A change applies from the next request."
 _SITES_IN_A_SPREAD = 5
 """With fewer, the mean and the spread of the sites' scores would give each one away."""
 
@@ -31,8 +35,19 @@ class Policy(BaseModel):
     """Hold each job until someone here runs `fedpm client approve`."""
     min_cases: int = Field(default=DEFAULT_MIN_CASES, ge=1)
     """No name, transition, stop or duration leaves unless this many distinct cases show it."""
+    leave_out_share: float = Field(default=0.1, ge=0, le=0.5)
+    """Each set of figures that leaves is taken from a sample of its own, which leaves out this
+    share of the cases. At 0, two jobs can be subtracted to show a single case."""
+    max_samples: int = Field(default=100, ge=0)
+    """After this many samples every job waits for approval, since many could be averaged. A job
+    draws about five, and none if it repeats an earlier one on the same cases."""
     never_name: tuple[str, ...] = ()
-    """Activities whose events are removed before any job sees the log, in any letter case."""
+    """Activities whose events are removed before any job sees the log, in any letter case. One
+    that the log lacks may be misspelt, so it stops the site."""
+    not_in_log_yet: tuple[str, ...] = ()
+    """The names under never_name that the log is allowed to lack."""
+    shared_attributes: tuple[str, ...] = ()
+    """The columns that a job may filter, order or group by. Their common values can then leave."""
     min_sites: dict[str, PositiveInt] = {}
     """The fewest sites that this site's {summed} may be summed over. With two, each can work out
     the other's part."""
@@ -83,6 +98,8 @@ class Policy(BaseModel):
             raise RefusalError(Rule.SECURE_AGGREGATION)
         if self.require_differential_privacy and settings.privacy_cost() is None:
             raise RefusalError(Rule.DIFFERENTIAL_PRIVACY)
+        if not all(map(self.shares, settings.disclosed_attributes())):
+            raise RefusalError(Rule.ATTRIBUTES)
         if any(amount > getattr(self, limit) for limit, amount in settings.work().items()):
             raise RefusalError(Rule.LIMITS)
 
@@ -93,6 +110,13 @@ class Policy(BaseModel):
     def min_cases_for(self, settings: JobSettings) -> int:
         return max(self.min_cases, settings.min_cases or 1)
 
+    def leave_out_share_for(self, settings: JobSettings) -> float:
+        """Differential privacy hides each case by itself."""
+        return 0 if settings.privacy_cost() else max(self.leave_out_share, settings.leave_out_share)
+
+    def shares(self, attribute: str) -> bool:
+        return folded(attribute) in map(folded, self.shared_attributes)
+
     def min_sites_for(self, settings: JobSettings) -> int:
         return self.min_sites[settings.kind]
 
@@ -102,11 +126,19 @@ class Policy(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return read_toml(path, cls, "Correct the policy.")
+        anew = "`fedpm client repair` writes a new one, to set the rules in."
+        policy = read_toml(path, cls, "Correct the policy." if path.exists() else anew)
+        text = path.read_text("utf-8-sig")
+        *_, last_rule = cls.model_fields
+        if not tomllib.loads(text).keys() - {"format"}:
+            raise InputError(f"{path} holds no rule. Delete it. {anew}")
+        if text.startswith(_HEADING) and f"\n{last_rule}" not in text:
+            raise InputError(f"{path} is cut short before {last_rule}. Correct the policy.")
+        return policy
 
     def to_toml(self) -> str:
         """The policy as a file, with each rule explained."""
-        blocks = ["# What this site lets out. A change applies from the next request."]
+        blocks = [_HEADING]
         for name, explanation, value in self.rules():
             comment = textwrap.fill(explanation, 96, initial_indent="# ", subsequent_indent="# ")
             blocks.append(f"{comment}\n{name} = {json.dumps(value, ensure_ascii=False)}")

@@ -8,7 +8,7 @@ from google.protobuf.message import Message as Proto
 
 from fedpm_client.privacy.audit import AuditEntry
 from fedpm_client.privacy.budget import Budget
-from fedpm_client.privacy.never_name import warn_of_stray_names
+from fedpm_client.privacy.never_name import check_never_name
 from fedpm_client.runtime.site import Site, raise_fault
 from fedpm_client.runtime.task import task_class
 from fedpm_shared.settings.job import JobSettings
@@ -31,10 +31,10 @@ class Preview:
 def preview(site: Site, settings: JobSettings) -> Preview:
     """Raises RefusalError if the site would refuse the job. The other sites' names are not known
     yet, so the site's own stand in for the shared vocabulary."""
-    warn_of_stray_names(site.policy(), site.source.load(()))
-    policy = site.policy().model_copy(update={"approve_jobs": False})
+    check_never_name(site.policy(), site.source.load(()))
+    policy = site.policy().model_copy(update={"approve_jobs": False, "max_samples": 1})
     if (cost := settings.privacy_cost()) is not None:
-        Budget(site.store).check(cost, policy)
+        Budget(site.store).check(_JOB, cost, policy)
     entries: list[AuditEntry] = []
     copy = replace(
         site, policy=lambda: policy, store=Store(), record=entries.append, on_fault=raise_fault

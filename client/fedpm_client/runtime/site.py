@@ -5,10 +5,9 @@ import json
 import logging
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
-from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.privacy import gate
 from fedpm_client.privacy.approval import Approvals
 from fedpm_client.privacy.audit import Recorder
@@ -16,12 +15,16 @@ from fedpm_client.privacy.budget import Budget
 from fedpm_client.privacy.masking import MaskedSum
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.privacy.policy import Policy
+from fedpm_client.privacy.sampling import Sampler, drawn_samples
 from fedpm_client.runtime.introduction import introduce
+from fedpm_client.runtime.job_cases import basis_of_samples, job_log
 from fedpm_client.runtime.source import LogSource
-from fedpm_client.runtime.task import SiteJob, Task, Turn, start_task
+from fedpm_client.runtime.task import SiteJob, Task, Turn, start_task, task_class
 from fedpm_shared.errors import InputError
 from fedpm_shared.kinds import settings_from_json
 from fedpm_shared.masking.identity import Identity, public_identity
+from fedpm_shared.results.outcome import Outcome
+from fedpm_shared.results.record import JobRecord
 from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.store import Store
 from fedpm_shared.wire.federation_pb2 import Introduction, Join, Request
@@ -52,6 +55,8 @@ class Site:
     policy: Callable[[], Policy]
     """Called for each request, so that a stricter policy applies at once."""
     identity: Identity
+    secret: bytes
+    """Decides which cases each sample leaves out."""
     store: Store
     record: Recorder
     on_fault: Callable[[Exception], None] = log_fault
@@ -74,9 +79,9 @@ class Site:
     def was_asked(self, job: str) -> bool:
         return bool(_JOB.fullmatch(job)) and self._job_store(job).get("settings") is not None
 
-    def own_scores(self, job: str) -> dict[str, float]:
-        """What the site noted for its own copy of the job's result."""
-        return dict(json.loads(self._job_store(job).get("own_scores") or b"{}"))
+    def add_own_part(self, job: str, outcome: Outcome[JobRecord]) -> Outcome[JobRecord]:
+        task = task_class(outcome.result.settings)
+        return task.add_own_part(outcome, self.name, self._job_store(job))
 
     def finish(self, job: str) -> None:
         """Forget the working state of a job that has ended. What was released stays on record."""
@@ -124,7 +129,8 @@ class Site:
         summand = self._ask_task(request, settings, policy, cohort)
         if not isinstance(summand, Summand):
             raise RefusalError(Rule.PROTOCOL)
-        return gate.clear_summand(summand, min_cases, request, cohort, masks)
+        cleared = gate.clear_summand(summand, min_cases, request, cohort, masks)
+        return replace(cleared, cost=settings.privacy_cost())
 
     def _admit(self, request: Request, policy: Policy) -> JobSettings:
         """Check the job against the policy, and that nothing has changed since it began."""
@@ -136,14 +142,20 @@ class Site:
         store = self._job_store(request.job)
         if not store.pin("settings", request.settings.encode()):
             raise RefusalError(Rule.PROTOCOL)
-        if policy.approve_jobs:
+        # Only a job's start counts, so that its own samples do not hold it up halfway.
+        is_new = store.get("basis") is None
+        if policy.approve_jobs or (is_new and self._is_past_limit(settings, policy)):
             Approvals(self.store).require(request.job, settings)
         basis = [self.source.fingerprint(), policy.min_cases_for(settings), policy.never_name]
-        if not store.pin("basis", json.dumps(basis).encode()):
+        if not store.pin("basis", json.dumps([*basis, policy.leave_out_share]).encode()):
             raise RefusalError(Rule.CHANGED)
         if (cost := settings.privacy_cost()) is not None:
-            Budget(self.store).charge(request.job, cost, policy)
+            Budget(self.store).check(request.job, cost, policy)
         return settings
+
+    def _is_past_limit(self, settings: JobSettings, policy: Policy) -> bool:
+        drawn = len(drawn_samples(self.store).items())
+        return policy.leave_out_share_for(settings) > 0 and drawn >= policy.max_samples
 
     def _accept_agreement(self, request: Request, policy: Policy) -> None:
         agreement = request.agreement
@@ -160,18 +172,21 @@ class Site:
     def _introduce(self, request: Request, settings: JobSettings, policy: Policy) -> Disclosure:
         job, task = self._start(request, settings, policy)
         terms = Introduction(
+            leave_out_share=policy.leave_out_share_for(settings),
             identity=public_identity(self.identity.public_key()),
             min_cases=job.min_cases,
             min_sites=policy.min_sites_for(settings),
         )
         if settings.privacy_cost() is not None:
             return Disclosure(terms, support=None)
-        return job.once(Introduction, lambda: introduce(job.log, task.named_cases(), terms))
+        return job.once(Introduction, lambda: introduce(job, task.named_cases(), terms))
 
     def _ask_task(
         self, request: Request, settings: JobSettings, policy: Policy, cohort: int
     ) -> Disclosure | Summand:
         _, task = self._start(request, settings, policy)
+        if (cost := settings.privacy_cost()) is not None:
+            Budget(self.store).charge(request.job, cost, policy)
         vocabulary, members = tuple(request.agreement.vocabulary), len(request.agreement.members)
         allows_spread = policy.allows_spread(settings, cohort)
         return task.answer(Turn(request.question, vocabulary, members, cohort, allows_spread))
@@ -181,11 +196,16 @@ class Site:
     ) -> tuple[SiteJob[JobSettings], Task]:
         if self._running is None or self._running[0] != request.job:
             self._running = None  # Frees the last job's memory before this one takes its own.
-            log = prepare(self.source.load(settings.attributes()), settings, policy.never_name)
-            if public := settings.public_vocabulary():
-                log = log.respell(public)
-            store = self._job_store(request.job)
-            job = SiteJob(self.name, settings, policy.min_cases_for(settings), log, store)
+            raw = self.source.load(settings.attributes())
+            sampler = Sampler(
+                self.secret,
+                policy.leave_out_share_for(settings),
+                basis_of_samples(raw, settings, policy),
+                drawn_samples(self.store),
+            )
+            log, store = job_log(raw, settings, policy), self._job_store(request.job)
+            min_cases = policy.min_cases_for(settings)
+            job = SiteJob(self.name, settings, min_cases, log, sampler, policy, store)
             self._running = request.job, job, self.start_task(job)
         return self._running[1:]
 

@@ -2,17 +2,21 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pkgutil import resolve_name
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from google.protobuf.any_pb2 import Any
+from google.protobuf.any_pb2 import Any as Packed
 from google.protobuf.message import Message as Proto
 
 from fedpm_client.logs.log import EventLog
 from fedpm_client.privacy.outgoing import Disclosure, Summand
+from fedpm_client.privacy.policy import Policy
+from fedpm_client.privacy.sampling import Sample, Sampler, Support
 from fedpm_shared.kinds import kind_named
+from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.store import Store
 from fedpm_shared.wire.packing import decode, unpack
@@ -25,9 +29,32 @@ class SiteJob[Settings: JobSettings]:
     settings: Settings
     min_cases: int
     """The stricter of the policy's and the job's."""
-    log: EventLog
+    own_log: EventLog
+    """Every case, for what stays at the site. What leaves is taken from a `sample`."""
+    sampler: Sampler
+    policy: Policy
     store: Store
     """This job's own entries. They outlive a restart. Those within "scratch" go when it ends."""
+
+    @property
+    def seed(self) -> int:
+        """For the site's own randomness."""
+        return self.sampler.seed(self.settings.seed)
+
+    def sample(
+        self, figures: str, vocabulary: Sequence[str] = (), of: EventLog | None = None
+    ) -> Sample:
+        """The cases behind one set of `figures`, drawn from all or from those `of` a part."""
+        return self.sampler.draw(self.own_log if of is None else of, [figures, vocabulary])
+
+    @cached_property
+    def introduced(self) -> Sample:
+        return self.sample("introduction")
+
+    @property
+    def stated_cases(self) -> int:
+        """The number of cases that the coordinator is told."""
+        return self.introduced.rounded(self.introduced.log.cases)
 
     def once[Kind: Proto](self, kind: type[Kind], make: Callable[[], Disclosure]) -> Disclosure:
         """The one message of this kind that the job gets, however often it asks. Two different
@@ -39,7 +66,8 @@ class SiteJob[Settings: JobSettings]:
             stored = header + b"\n" + made.message.SerializeToString(deterministic=True)
             self.store.put(key, stored)
         header, _, data = stored.partition(b"\n")
-        return Disclosure(decode(kind, data), *json.loads(header))
+        support, held_back = json.loads(header)
+        return Disclosure(decode(kind, data), support and Support(*support), held_back)
 
     def keep_own_scores(self, scores: dict[str, float]) -> None:
         """Note exact scores for the site's copy of the result. They never leave."""
@@ -50,7 +78,7 @@ class SiteJob[Settings: JobSettings]:
 class Turn:
     """One question to a site."""
 
-    question: Any
+    question: Packed
     vocabulary: tuple[str, ...]
     members: int
     """How many sites joined the job."""
@@ -76,9 +104,18 @@ class Task[Settings: JobSettings = JobSettings](ABC):
     def __init__(self, job: SiteJob[Settings]) -> None:
         self._job = job
 
-    def named_cases(self) -> EventLog:
+    def named_cases(self) -> Sample:
         """The cases that the vocabulary may rest on."""
-        return self._job.log
+        return self._job.introduced
+
+    @classmethod
+    def add_own_part(cls, outcome: Outcome[Any], site: str, store: Store) -> Outcome[Any]:
+        """The ended job's outcome, with what this site kept at home in the job's store. That is
+        the site's own copy or, in a simulation, the one result that every site adds to."""
+        if outcome.result.copy_for is None:
+            return outcome
+        scores = json.loads(store.get("own_scores") or b"{}")
+        return replace(outcome, result=outcome.result.model_copy(update={"own_scores": scores}))
 
     @abstractmethod
     def answer(self, turn: Turn) -> Disclosure | Summand:

@@ -1,12 +1,16 @@
 """The coordinator's folder."""
 
+import re
 from pathlib import Path
 
 from fedpm_server.deployment.schema import SCHEMA
 from fedpm_server.deployment.settings import ServerSettings
 from fedpm_shared.database import Database
 from fedpm_shared.deployment.files import read_toml
+from fedpm_shared.errors import InputError
 from fedpm_shared.store import Store
+
+_SHORTEST_TOKEN = 16
 
 
 class ServerFolder:
@@ -24,11 +28,17 @@ class ServerFolder:
         return read_toml(self.settings_file, ServerSettings, fix)
 
     def token(self) -> str:
-        return self.token_file.read_text().strip()
+        token = self.token_file.read_text(errors="replace").strip()
+        if not re.fullmatch(rf"[!-~]{{{_SHORTEST_TOKEN},}}", token):
+            raise InputError(
+                f"{self.token_file} must hold a token of at least {_SHORTEST_TOKEN} letters and "
+                "digits. Write a new one into it, and restart the coordinator."
+            )
+        return token
 
     def database(self) -> Database:
         self.settings()
-        return Database(self.database_file, SCHEMA)
+        return Database(self.database_file, SCHEMA, "Restore the whole folder from a backup.")
 
     def journals(self) -> Store:
         """Where each unfinished job stands."""

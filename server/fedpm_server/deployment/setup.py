@@ -12,7 +12,9 @@ from fedpm_server.deployment.authority import Authority
 from fedpm_server.deployment.certificate import serving
 from fedpm_server.deployment.folder import ServerFolder
 from fedpm_server.deployment.registry import Registry
+from fedpm_server.deployment.schema import SCHEMA
 from fedpm_server.deployment.settings import ServerSettings
+from fedpm_shared.database import Database
 from fedpm_shared.deployment.files import key_to_pem, write_toml
 from fedpm_shared.deployment.invite import Invite
 from fedpm_shared.errors import InputError
@@ -44,8 +46,8 @@ def initialize(folder: ServerFolder, settings: ServerSettings, ca: Path | None =
     folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     for path, data in files.items():
         write_file(path, data, private=True)
+    Database(folder.database_file, SCHEMA)
     write_toml(folder.settings_file, "A change applies when the coordinator next starts.", settings)
-    folder.database()
 
 
 def invite_site(folder: ServerFolder, name: str, out: Path, valid_for: timedelta) -> Invite:

@@ -76,7 +76,7 @@ def _released_share(strategy: DiscoveryStrategy, site: str) -> float:
     if site not in strategy.releases:
         return 0
     cases = strategy.federation.introductions[site].profile.cases
-    return strategy.releases[site].automaton.starts / cases
+    return min(strategy.releases[site].automaton.starts / cases, 1)
 
 
 def _notes(strategy: DiscoveryStrategy) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,9 +13,11 @@ from fedpm_shared.discovery.automata.formats import dffa_from_message
 from fedpm_shared.discovery.automata.views import follow_counts, graph_of_follows
 from fedpm_shared.discovery.result import Wait
 from fedpm_shared.wire.discovery_pb2 import Release
+from fedpm_shared.wire.federation_pb2 import Introduction
 
 _MAX_SECONDS = 1e12
 _MAX_TRACE_LENGTH = 1e7
+_CHANCE_CASES = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +33,10 @@ class Released:
 
 
 def read_release(
-    message: Release, activities: Collection[str], cases: int, max_size: int
+    message: Release, activities: Collection[str], site: Introduction, max_size: int
 ) -> Released | None:
-    """None if the site had nothing to release. Raises ValueError for what a site with this many
-    cases, which named these activities, cannot have counted."""
+    """None if the site had nothing to release. Raises ValueError for what this site, which
+    named these activities, cannot have counted."""
     if not message.HasField("automaton"):
         return None
     if len(message.automaton.stops) + len(message.automaton.counts) > max_size:
@@ -45,7 +47,10 @@ def read_release(
     whole = np.concatenate((automaton.stops, automaton.counts, [automaton.starts])) % 1 == 0
     if not (whole.all() and np.array_equal(automaton.arrivals, automaton.visits)):
         raise ValueError("its counts are not those of whole cases")
-    if automaton.starts > cases or automaton.counts.sum() > _MAX_TRACE_LENGTH * automaton.starts:
+    # Its number of cases comes from another sample, so the two may differ by chance.
+    cases = site.profile.cases
+    most = 2 * cases + _CHANCE_CASES if site.leave_out_share else cases
+    if automaton.starts > most or automaton.counts.sum() > _MAX_TRACE_LENGTH * automaton.starts:
         raise ValueError("its automaton counts more than its log can hold")
     waits = {(wait.source, wait.target): wait.seconds for wait in message.waits}
     if any(max(pair) >= len(automaton.activities) for pair in waits):
@@ -54,7 +59,9 @@ def read_release(
         raise ValueError("a wait is not a duration")
     if not 0 <= message.relevance < math.inf:
         raise ValueError("its relevance is not a number of bits")
-    return Released(automaton, waits, message.relevance)
+    scale = 1 / (1 - site.leave_out_share)
+    counts = {name: scale * getattr(automaton, name) for name in ("starts", "stops", "counts")}
+    return Released(replace(automaton, **counts), waits, message.relevance)
 
 
 def pooled_directly_follows(automata: Sequence[Dffa], activities: tuple[str, ...]) -> Dffa:

@@ -113,5 +113,6 @@ class DiscoveryStrategy(JobStrategy):
     def _read(self, site: str, answer: Any) -> Released | None:
         introduction = self.federation.introductions[site]
         named = set(self.activities).intersection(introduction.activities)
-        message, cases = unpack(Release, answer), introduction.profile.cases
-        return read_release(message, named, cases, self.settings.release_size)
+        return read_release(
+            unpack(Release, answer), named, introduction, self.settings.release_size
+        )

@@ -57,6 +57,8 @@ def _read_introduction(_: str, answer: Any) -> Introduction:
         raise ValueError("too many, empty or repeated activity names")
     if introduction.HasField("profile") and not 0 < profile.cases < 2**40:
         raise ValueError("an impossible number of cases")
+    if not 0 <= introduction.leave_out_share <= 0.5:
+        raise ValueError("an impossible share of cases left out")
     if max(profile.tie_percent, profile.unnamed_percent) > 100 or len(introduction.identity) > 256:
         raise ValueError("an impossible profile")
     return introduction

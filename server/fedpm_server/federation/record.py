@@ -34,6 +34,7 @@ def job_record(federation: Federation, notes: Iterable[str] = ()) -> dict[str, A
         },
         protections=Protections(
             min_cases=min(site.min_cases for site in introductions.values()),
+            leave_out_share=max(site.leave_out_share for site in introductions.values()),
             secure_aggregation=job.settings.secure_aggregation and len(sites) > 1,
             epsilon=epsilon,
             delta=delta,

@@ -49,13 +49,13 @@ def key_to_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
     )
 
 
-def read_key(path: Path) -> ec.EllipticCurvePrivateKey:
+def read_key(path: Path, fix: str = "Restore it from a backup.") -> ec.EllipticCurvePrivateKey:
     try:
         key = serialization.load_pem_private_key(path.read_bytes(), password=None)
-    except ValueError, TypeError:
+    except FileNotFoundError, ValueError, TypeError:
         key = None
     if not isinstance(key, ec.EllipticCurvePrivateKey):
-        raise InputError(f"The key in {path} is damaged. Restore it from a backup.")
+        raise InputError(f"The key in {path} is missing or damaged. {fix}")
     return key
 
 

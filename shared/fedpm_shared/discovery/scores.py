@@ -5,7 +5,7 @@ from typing import Self, override
 
 import numpy as np
 
-from fedpm_shared.discovery.arrays import Floats, Longs
+from fedpm_shared.discovery.arrays import Floats
 from fedpm_shared.discovery.automata.relevance import RelevanceTerms
 from fedpm_shared.masking.totals import Totals
 
@@ -15,16 +15,16 @@ MAX_MODELS = 100
 
 @dataclass(frozen=True, eq=False)
 class FrontScores(Totals):
-    fitting: Longs
+    fitting: Floats
     """For each model, like the next."""
     bits: Floats
-    cases: int = 0
-    events: int = 0
-    shown_events: int = 0
+    cases: float = 0
+    events: float = 0
+    shown_events: float = 0
 
     @classmethod
     def zero(cls, models: int) -> Self:
-        return cls(np.zeros(models, np.int64), np.zeros(models))
+        return cls(np.zeros(models), np.zeros(models))
 
     @override
     def is_possible(self) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from fedpm_shared.errors import InputError
-from fedpm_shared.files import write_file
+from fedpm_shared.files import sync_folder, write_file
 from fedpm_shared.results.outcome import RESULT_FILE
 
 MANIFEST = ".fedpm-files.json"
@@ -57,6 +57,7 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
             shutil.copymode(folder, new)
             folder.rename(old)
         new.rename(folder)
+        sync_folder(folder.parent)
     finally:
         if old.exists() and not folder.exists():
             old.rename(folder)
@@ -68,7 +69,23 @@ def read_folder(folder: Path) -> dict[str, bytes]:
     if not (folder / RESULT_FILE).is_file():
         raise InputError(f"{folder} holds no {RESULT_FILE}. Give the --out folder of a job.")
     paths = [folder / RESULT_FILE, *sorted((folder / "models").glob("*.*"))]
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    return {path.relative_to(folder).as_posix(): read_unchanged(path) for path in paths}
+
+
+def read_unchanged(path: Path) -> bytes:
+    """A file of a job's folder, checked against the hash that lies beside it. An .sdfa file is
+    text for people to edit, and its counts are kept apart."""
+    data, path = path.read_bytes(), path.resolve()
+    folder = path.parents[path.parent.name == "models"]
+    if path.suffix == ".sdfa" or not (folder / MANIFEST).exists():
+        return data
+    hashes = _manifest(folder)
+    if not hashes or hashes.get(path.relative_to(folder).as_posix()) not in (None, _digest(data)):
+        raise InputError(
+            f"{path} is damaged or was changed: it does not match {MANIFEST}. Copy or fetch the "
+            f"result again. If you changed it on purpose, delete {folder / MANIFEST}."
+        )
+    return data
 
 
 def _inside(folder: Path, name: str) -> Path:

@@ -40,6 +40,8 @@ class SharedActivity(Stored):
 class Protections(Stored):
     min_cases: int
     """The lowest that any site applied."""
+    leave_out_share: float = 0
+    """The highest that any site applied. Above 0, every figure that left a site is an estimate."""
     secure_aggregation: bool
     epsilon: float | None = None
     delta: float | None = None

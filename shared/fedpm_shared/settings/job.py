@@ -13,10 +13,13 @@ class JobSettings(Preparation):
     kind: str
     seed: int = Field(default=0, ge=0, lt=2**63)
     """The same seed and sites give the same result. Unless it is given, a simulation uses 0 and
-    a deployed job draws a fresh one."""
+    a deployed job draws a fresh one. Deployed sites keep their own randomness secret."""
     min_cases: int | None = Field(default=None, ge=1, le=10**9)
     """Nothing leaves a site unless this many cases show it. In a simulation it sets the policy
     (default 5); a deployed job can only raise a site's own value."""
+    leave_out_share: float = Field(default=0, ge=0, le=0.5)
+    """Take each set of figures from a sample that leaves out this share of the cases, as deployed
+    sites do with 0.1. A deployed job can only raise a site's own value."""
     secure_aggregation: bool = True
     """Mask what is summed, so that the coordinator sees only the sum."""
 
@@ -28,6 +31,10 @@ class JobSettings(Preparation):
         """The (epsilon, delta) that covers all that leaves a site, or None without
         differential privacy."""
         return None
+
+    def disclosed_attributes(self) -> tuple[str, ...]:
+        """The attributes that shape what leaves a site."""
+        return self.attributes()
 
     def is_case_by_case(self) -> bool:
         return self.privacy_cost() is not None

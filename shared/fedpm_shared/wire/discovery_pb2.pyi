@@ -89,7 +89,9 @@ Global___Discover: _TypeAlias = Discover  # noqa: Y015
 
 @_typing.final
 class Release(_message.Message):
-    """The one set of counts that a site lets out in a job."""
+    """The one set of counts that a site lets out in a job. They are those of a sample, and the
+    coordinator scales them back by the share that the site said it leaves out.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -131,11 +131,14 @@ class Introduction(_message.Message):
     MIN_CASES_FIELD_NUMBER: _builtins.int
     PROFILE_FIELD_NUMBER: _builtins.int
     MIN_SITES_FIELD_NUMBER: _builtins.int
+    LEAVE_OUT_SHARE_FIELD_NUMBER: _builtins.int
     identity: _builtins.bytes
     """The public key that signs this site's key adverts, as DER."""
     min_cases: _builtins.int
     min_sites: _builtins.int
     """The fewest sites that this site's part may be summed over."""
+    leave_out_share: _builtins.float
+    """The share of its cases that each set of figures leaves out."""
     @_builtins.property
     def activities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names only, most common first."""
@@ -152,10 +155,11 @@ class Introduction(_message.Message):
         min_cases: _builtins.int = ...,
         profile: Global___LogProfile | None = ...,
         min_sites: _builtins.int = ...,
+        leave_out_share: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["profile", b"profile"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["activities", b"activities", "identity", b"identity", "min_cases", b"min_cases", "min_sites", b"min_sites", "profile", b"profile"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["activities", b"activities", "identity", b"identity", "leave_out_share", b"leave_out_share", "min_cases", b"min_cases", "min_sites", b"min_sites", "profile", b"profile"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -170,6 +174,7 @@ class LogProfile(_message.Message):
     UNNAMED_PERCENT_FIELD_NUMBER: _builtins.int
     TIMED_FIELD_NUMBER: _builtins.int
     cases: _builtins.int
+    """Estimated from a sample and rounded, unless no case is left out."""
     tie_percent: _builtins.int
     unnamed_percent: _builtins.int
     timed: _builtins.bool

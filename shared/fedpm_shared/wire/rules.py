@@ -17,6 +17,7 @@ class Rule(StrEnum):
     )
     BUDGET = "privacy_budget", "the job costs more than is left of its privacy budget"
     TRUSTED_KEYS = "trusted_keys", "its policy does not trust the key of every site (trusted_keys)"
+    ATTRIBUTES = "shared_attributes", "its policy does not share a column (shared_attributes)"
     LIMITS = "limits", "the job asks for more work than its policy's limits allow"
     AWAITING_APPROVAL = "awaiting_approval", "it has not approved the job"
     DECLINED = "declined", "it declined the job"

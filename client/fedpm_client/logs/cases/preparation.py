@@ -5,31 +5,32 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from fedpm_client.logs.cases import lifecycle
+from fedpm_client.logs.cases.filters import events_named, events_with, kinds_named, label
 from fedpm_client.logs.log import EventLog
-from fedpm_client.logs.names import folded
-from fedpm_client.logs.raw import EventKind, RawLog
+from fedpm_client.logs.raw import RawLog
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.preparation import Preparation
 
 
-def prepare(raw: RawLog, preparation: Preparation, hidden: Sequence[str] = ()) -> EventLog:
+def prepare(
+    raw: RawLog, preparation: Preparation, hidden: Sequence[str] = (), min_cases: int = 1
+) -> EventLog:
     """Apply a job's preparation, after dropping the events of `hidden` activities.
 
     Filters that match nothing give an empty log and no error, since an error would tell a
     coordinator that an activity is absent, and so also when it is present but rare."""
-    ((_, log),) = deque(stages(raw, preparation, hidden), maxlen=1)
+    ((_, log),) = deque(stages(raw, preparation, hidden, min_cases), maxlen=1)
     return log
 
 
 def stages(
-    raw: RawLog, preparation: Preparation, hidden: Sequence[str] = ()
+    raw: RawLog, preparation: Preparation, hidden: Sequence[str] = (), min_cases: int = 1
 ) -> Iterator[tuple[str, EventLog]]:
     """The log after each step that may leave events out, with the setting that asks for it."""
     raw = raw.with_attributes(preparation.attributes())
-    log = raw.log.keep(~_named(raw.kinds, hidden, locally=True)[raw.log.codes])
+    log = raw.log.keep(~kinds_named(raw.kinds, hidden, locally=True)[raw.log.codes])
     yield "never_name", log
 
     if preparation.since or preparation.until:
@@ -37,6 +38,17 @@ def stages(
             raise InputError(f"{raw.reading.source} has no times. Drop --since and --until.")
         log = _starting_in_range(log, preparation)
         yield "--since and --until", log
+
+    for attribute, values in preparation.conditions().items():
+        log = log.take(
+            np.flatnonzero(log.cases_with(events_with(log, attribute, values, min_cases)))
+        )
+        yield "--where", log
+    for name in preparation.having:
+        log = log.take(
+            np.flatnonzero(log.cases_with(events_named(log, raw.kinds, [name], min_cases)))
+        )
+        yield "--having", log
 
     transitions = [kind.transition for kind in raw.kinds]
     if preparation.lifecycle == "instances" and (
@@ -46,13 +58,13 @@ def stages(
         yield "--lifecycle instances", log
 
     if preparation.keep_activity:
-        log = log.keep(_named(raw.kinds, preparation.keep_activity)[log.codes])
+        log = log.keep(events_named(log, raw.kinds, preparation.keep_activity, min_cases))
         yield "--keep-activity", log
-    log = log.keep(~_named(raw.kinds, preparation.drop_activity)[log.codes])
+    log = log.keep(~events_named(log, raw.kinds, preparation.drop_activity, min_cases))
     yield "--drop-activity", log
 
     labelled = preparation.lifecycle == "label"
-    log = log.relabel([_label(k.name, k) if labelled else k.name for k in raw.kinds])
+    log = log.relabel([label(k.name, k) if labelled else k.name for k in raw.kinds])
     log = _order_ties(log, preparation.ties)
     if preparation.min_activity_cases > 1:
         log = log.keep((log.cases_per_activity() >= preparation.min_activity_cases)[log.codes])
@@ -65,28 +77,6 @@ def stages(
         common = np.bincount(variants)[variants] >= preparation.min_variant_cases
         log = log.take(np.flatnonzero(common))
     yield "--min-variant-cases", log.relabel(log.activities)
-
-
-def has_activity(raw: RawLog, name: str, *, locally: bool = False) -> bool:
-    """Whether a filter by this name would match anything."""
-    return bool(_named(raw.kinds, [name], locally=locally).any())
-
-
-def _label(name: str, kind: EventKind) -> str:
-    return f"{name}+{kind.transition}" if kind.transition else name
-
-
-def _named(
-    kinds: Sequence[EventKind], names: Sequence[str], *, locally: bool = False
-) -> NDArray[np.bool_]:
-    """Which kinds of event go by one of these names. Only the site may use its local names."""
-    wanted = {folded(name) for name in names}
-
-    def matches(kind: EventKind) -> bool:
-        own = (kind.name, kind.local_name) if locally else (kind.name,)
-        return any(folded(n) in wanted or folded(_label(n, kind)) in wanted for n in own)
-
-    return np.array([matches(kind) for kind in kinds], np.bool_)
 
 
 def _starting_in_range(log: EventLog, preparation: Preparation) -> EventLog:

@@ -23,13 +23,13 @@ class Cases:
     test: EventLog
 
 
-def divide(log: EventLog, settings: TrainSettings, min_cases: int) -> Cases:
+def divide(log: EventLog, settings: TrainSettings, min_cases: int, seed: int) -> Cases:
     if settings.epsilon is not None:
         # No case may change how another is treated: not its side, nor whether it seems open.
         log, min_cases = replace(log, finished=log.finished | log.finished_is_guess), 0
-    rest, test = Holdout(settings.holdout, settings.test_share, settings.seed, min_cases).split(log)
+    rest, test = Holdout(settings.holdout, settings.test_share, seed, min_cases).split(log)
     share = VALIDATION_SHARE if settings.patience else 0
-    return Cases(*Holdout("random", share, settings.seed + 1, min_cases).split(rest), test)
+    return Cases(*Holdout("random", share, seed + 1, min_cases).split(rest), test)
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,8 @@ def test_a_trained_predictor_survives_saving(logs, tmp_path):
 def test_the_public_list_matches_in_any_letter_case_but_must_match(logs):
     names = [name.upper() for name in fedpm.inspect(logs[0]).activities]
     trained = fedpm.train(logs, epsilon=100, activities=names, rounds=2, progress=False)
-    assert trained.result.metrics.federated.accuracy > 0.5
+    # With no name matched it would be about 0.1. The noise is not seeded.
+    assert trained.result.metrics.federated.accuracy > 0.3
     with pytest.raises(fedpm.InputError, match="lists none of the logs' activities"):
         fedpm.train(logs, epsilon=100, activities=["Bestellung"], progress=False)
 

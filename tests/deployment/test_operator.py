@@ -131,7 +131,10 @@ def test_three_files_are_all_that_another_operator_needs(coordinator, tmp_path):
         shutil.copy(coordinator.folder.path / name, copy)
     with Operator(copy) as operator:
         assert operator.jobs() == []
-    (copy / "operator.token").write_text("wrong\n")
+    (copy / "operator.token").write_text("")
+    with pytest.raises(InputError, match="at least 16"):
+        Operator(copy)
+    (copy / "operator.token").write_text("wrong" * 5)
     with Operator(copy) as operator, pytest.raises(InputError, match="token"):
         operator.jobs()
     shutil.copy(new_coordinator(tmp_path / "other").authority_file, copy)

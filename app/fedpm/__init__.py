@@ -2,6 +2,9 @@
 
 import fedpm
 
+measured = fedpm.measure(["north.xes", "south.csv", "west.csv"])
+measured.findings("north")
+
 found = fedpm.discover(["north.xes", "south.csv"])
 found.selected.export("map.svg")
 
@@ -14,8 +17,9 @@ from fedpm_shared.errors import FedpmError, InputError, JobError
 lazy from fedpm.discovery.finished import Discovery
 lazy from fedpm.discovery.process_model import ProcessModel
 lazy from fedpm.inspection.summary import inspect
-lazy from fedpm.jobs import discover, train
+lazy from fedpm.jobs import discover, measure, train
 lazy from fedpm.logs import read_log
+lazy from fedpm.measuring.finished import Measurement
 lazy from fedpm.prediction.finished import Training
 lazy from fedpm.prediction.predictor import Predictor
 lazy from fedpm.results import load
@@ -25,6 +29,7 @@ __all__ = [
     "FedpmError",
     "InputError",
     "JobError",
+    "Measurement",
     "Predictor",
     "ProcessModel",
     "Training",
@@ -32,6 +37,7 @@ __all__ = [
     "discover",
     "inspect",
     "load",
+    "measure",
     "read_log",
     "train",
 ]

@@ -14,11 +14,27 @@ from fedpm_shared.progress import Progress, unwatched
 from fedpm_shared.results.folder import check_writable
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.job import JobSettings
+from fedpm_shared.settings.measuring import MeasureSettings
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.training import TrainSettings
 lazy from fedpm.discovery.finished import Discovery
+lazy from fedpm.measuring.finished import Measurement
 lazy from fedpm.prediction.finished import Training
 lazy from fedpm.simulation.run import simulate
+
+
+def measure(
+    logs: object,
+    *,
+    split: int | None = None,
+    out: str | PathLike[str] | None = None,
+    progress: bool = True,
+    **options: object,
+) -> Measurement:
+    """Measure times, steps and rules in a simulated federation, and set each site against the
+    others. See `discover` for the arguments."""
+    how, settings = ReadOptions.take(options), MeasureSettings.parse(options)
+    return cast("Measurement", run_simulation(logs, how, settings, split, out, progress))
 
 
 def discover(

@@ -6,10 +6,12 @@ from pydantic import BaseModel
 
 from fedpm_shared.discovery.result import DiscoverResult
 from fedpm_shared.errors import InputError
+from fedpm_shared.measuring.result import MeasureResult
 from fedpm_shared.prediction.result import TrainResult
 from fedpm_shared.results.record import JobRecord
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.job import JobSettings
+from fedpm_shared.settings.measuring import MeasureSettings
 from fedpm_shared.settings.training import TrainSettings
 
 
@@ -33,12 +35,22 @@ class Kind:
 
 
 KINDS = {
+    "measure": Kind(
+        "Measure times and rules, and set each site against the others.",
+        MeasureSettings,
+        MeasureResult,
+        min_sites=3,
+        summed="counts and histograms of times",
+        task="fedpm_client.measuring.task:MeasuringTask",
+        coordinator="fedpm_server.measuring.job:measure",
+        finished="fedpm.measuring.finished:Measurement",
+    ),
     "discover": Kind(
         "Find a stochastic process map.",
         DiscoverSettings,
         DiscoverResult,
         min_sites=2,
-        summed="numbers of cases and events, and scores of the candidate models",
+        summed="counts, histograms of waits and scores of the candidate models",
         task="fedpm_client.discovery.task:DiscoveryTask",
         coordinator="fedpm_server.discovery.job:discover",
         finished="fedpm.discovery.finished:Discovery",

@@ -53,7 +53,7 @@ def simulated_site(name: str, log: RawLog, settings: JobSettings) -> Site:
         min_cases=settings.min_cases or DEFAULT_MIN_CASES,
         leave_out_share=0,
         max_samples=2**31,
-        shared_attributes=settings.attributes(),
+        shared_attributes=settings.disclosed_attributes(),
         min_sites={settings.kind: 1},
         require_secure_aggregation=False,
         epsilon_budget=epsilon,

@@ -43,6 +43,11 @@ def clear_summand(
     _require_support(summand.support, min_cases)
     if summand.totals.layout() != list(request.sum.layout):
         raise ValueError(f"The {summand.kind} does not have the layout that was asked for.")
+    if summand.cell_cases is not None:
+        behind = summand.cell_cases.arrays()
+        for name, values in summand.totals.arrays().items():
+            if ((values != 0) & (behind[name] < min_cases)).any():
+                raise RefusalError(Rule.MIN_CASES)
     vector = RingVector(request.sum.layout)
     for slot, values in zip(vector.parts, summand.totals.parts().values(), strict=True):
         largest = max(int(values.max(initial=0)), -int(values.min(initial=0)))

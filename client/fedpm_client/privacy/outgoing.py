@@ -29,3 +29,5 @@ class Summand:
     support: Support | None
     share: float | None = None
     """The share of the sum's range that this site may use. By default an equal one."""
+    cell_cases: Totals | None = None
+    """In the shape of `totals`: the distinct cases behind each number."""

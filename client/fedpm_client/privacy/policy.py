@@ -47,7 +47,9 @@ class Policy(BaseModel):
     not_in_log_yet: tuple[str, ...] = ()
     """The names under never_name that the log is allowed to lack."""
     shared_attributes: tuple[str, ...] = ()
-    """The columns that a job may filter, order or group by. Their common values can then leave."""
+    """The columns that a job may filter, order or compare by. Their common values can leave."""
+    show_own_figures: bool = False
+    """Let the coordinator see this site's part of a measuring job, and not only the sum."""
     min_sites: dict[str, PositiveInt] = {}
     """The fewest sites that this site's {summed} may be summed over. With two, each can work out
     the other's part."""

@@ -10,8 +10,8 @@ import hmac
 import json
 import os
 from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
+from functools import cache, cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,9 @@ from numpy.typing import NDArray
 from fedpm_client.logs.log import EventLog
 from fedpm_shared import __version__
 from fedpm_shared.store import Store
+
+OUTLYING = 3
+"""A value over this many times the third largest stands out from any sample's noise."""
 
 
 class Support(NamedTuple):
@@ -32,15 +35,33 @@ class Support(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
-    log: EventLog
+    source: EventLog
+    eligible: NDArray[np.bool_]
+    """For each case of the source, whether it can be drawn at all."""
+    lots: NDArray[np.uint64]
+    """For each case a secret random number. Mixed with a `salt`, it gives one cell of a table a
+    sample of its own."""
     share: float = 1.0
-    """The chance that each case had to be in it."""
+    """The chance that each case has to be drawn."""
     key: bytes = b""
+
+    @classmethod
+    def whole(cls, log: EventLog) -> Self:
+        return cls(log, np.ones(log.cases, np.bool_), np.zeros(log.cases, np.uint64))
+
+    @cached_property
+    def log(self) -> EventLog:
+        if self.share == 1:
+            return self.source
+        return self.source.take(np.flatnonzero(self.eligible & (self.lots < self.share * 2**64)))
 
     def support(self, cases: int | None = None) -> Support:
         """By default, every figure rests on the whole sample."""
         name = hashlib.sha256(self.key).hexdigest()[:16] if self.key else ""
         return Support(self.log.cases if cases is None else cases, name)
+
+    def salt(self, cell: object) -> int:
+        return 0 if self.share == 1 else int.from_bytes(_keyed(self.key, cell)[:8])
 
     def rounded(self, count: int) -> int:
         """A count in the sample as one of all cases, to two digits."""
@@ -50,7 +71,7 @@ class Sample:
         """One of the two nearest multiples of `step`, which is right on average."""
         if self.share == 1:
             return count
-        return int(count / step + _lots(self.key + subject, 1)[0]) * step
+        return int(count / step + int(_lots(self.key + subject, 1)[0]) / 2**64) * step
 
 
 class Sampler:
@@ -64,12 +85,13 @@ class Sampler:
 
     def draw(self, log: EventLog, question: object) -> Sample:
         if self._share == 1:
-            return Sample(log)
+            return Sample.whole(log)
         by_id, digest = self._summary(log)
         key = _keyed(self._key, [question, digest])
-        kept = np.sort(by_id[_lots(key, log.cases) < self._share])
-        sample = Sample(log.take(kept), self._share, key)
-        self._drawn.pin(sample.support().sample, b"")
+        lots = np.empty(log.cases, np.uint64)
+        lots[by_id] = _lots(key, log.cases)
+        sample = Sample(log, ~_outliers(log), lots, self._share, key)
+        self._drawn.pin(sample.support(0).sample, b"")
         return sample
 
     def seed(self, of_job: int) -> int:
@@ -90,9 +112,18 @@ def _keyed(key: bytes, message: object) -> bytes:
     return hmac.digest(key, json.dumps(message, sort_keys=True).encode(), "sha256")
 
 
-def _lots(key: bytes, count: int) -> NDArray[np.float64]:
-    numbers = np.frombuffer(hashlib.shake_256(key).digest(4 * count), "<u4")
-    return numbers.astype(np.float64) / 2**32
+def _lots(key: bytes, count: int) -> NDArray[np.uint64]:
+    return np.frombuffer(hashlib.shake_256(key).digest(8 * count), np.uint64)
+
+
+def _outliers(log: EventLog) -> NDArray[np.bool_]:
+    """The one or two cases that have far more events, or last far longer, than any other."""
+    first, last = log.time_spans()
+    outlying = np.zeros(log.cases, np.bool_)
+    if log.cases >= 3:
+        for values in (log.lengths, np.nan_to_num((last - first) / np.timedelta64(1, "s"))):
+            outlying |= values > OUTLYING * np.partition(values, -3)[-3]
+    return outlying
 
 
 def _summary(cases: EventLog) -> tuple[NDArray[np.int64], str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fedpm_shared.masking.ring import Integers, from_fixed, to_fixed
 from fedpm_shared.wire.federation_pb2 import Part
@@ -20,20 +21,28 @@ class Totals:
         held = (getattr(self, field.name) for field in fields(self))
         return all(part.is_possible() for part in held if isinstance(part, Totals))
 
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Each field, by its dotted name."""
+        arrays: dict[str, NDArray[Any]] = {}
+        _mapped(self, "", arrays.setdefault)
+        return arrays
+
     def parts(self) -> dict[str, Integers]:
-        """Each field as integers, by its dotted name."""
-        parts = {}
-
-        def note(name: str, values: Any) -> Any:
-            parts[name] = to_fixed(values) if values.dtype.kind == "f" else values.ravel()
-            return values
-
-        _mapped(self, "", note)
-        return parts
+        """The same as flat integers."""
+        return {
+            name: to_fixed(values) if values.dtype.kind == "f" else values.ravel()
+            for name, values in self.arrays().items()
+        }
 
     def layout(self) -> list[Part]:
-        parts = self.parts().items()
-        return [Part(name=name, bits=8 * part.itemsize, length=len(part)) for name, part in parts]
+        return [
+            Part(
+                name=name,
+                bits=64 if part.dtype.kind == "f" else 8 * part.itemsize,
+                length=part.size,
+            )
+            for name, part in self.arrays().items()
+        ]
 
     def filled(self, parts: Sequence[Integers]) -> Self:
         """The reverse of `parts`."""

@@ -1,0 +1,1 @@
+"""A site's part in measuring: what its cases show, cell by cell."""

@@ -1,0 +1,1 @@
+"""Figures that are measured on cases: their sums, their result and their comparison."""

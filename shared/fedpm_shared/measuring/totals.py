@@ -1,0 +1,118 @@
+"""The sum that measuring takes. It is made of tables, with a row for each cell."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self, override
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fedpm_shared.masking.totals import Totals
+from fedpm_shared.measuring.histograms import Floats, bins_for
+from fedpm_shared.wire.measuring_pb2 import SparseTotals
+
+Key = tuple[str, ...]
+DAY = 86_400
+
+
+class TableKind(NamedTuple):
+    cells: str
+    """The list that names its rows."""
+    has_spread: bool = False
+
+
+TABLES = {
+    "cases": TableKind("whole"),
+    "open": TableKind("whole"),
+    "throughput": TableKind("whole", has_spread=True),
+    "activities": TableKind("activities"),
+    "starts": TableKind("activities"),
+    "ends": TableKind("activities"),
+    "waiting": TableKind("activities"),
+    "steps": TableKind("steps", has_spread=True),
+    "finished_steps": TableKind("steps"),
+    "shown_steps": TableKind("shown_steps"),
+    "variants": TableKind("variants"),
+    "started": TableKind("periods"),
+    "started_open": TableKind("periods"),
+    "started_throughput": TableKind("periods", has_spread=True),
+    "met": TableKind("rules"),
+    "broken": TableKind("rules"),
+    "rule_times": TableKind("rules", has_spread=True),
+    "norm": TableKind("norm"),
+    "deviations": TableKind("deviations"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class CellTotals(Totals):
+    """The last row is for all that was withheld."""
+
+    cases: Floats
+    repeating: Floats
+    """The cases that show the cell more than once."""
+    counts: Floats
+    days: NDArray[np.int64]
+    """With the next, the total time. One number could not be both as large and as fine."""
+    seconds: Floats
+    histograms: Floats
+
+    @classmethod
+    def zero(cls, rows: int, bins: int) -> Self:
+        counts, days = np.zeros(rows), np.zeros(rows, np.int64)
+        return cls(counts, counts, counts, days, counts, np.zeros((rows, bins)))
+
+    @property
+    def time(self) -> Floats:
+        return self.days * float(DAY) + self.seconds
+
+
+@dataclass(frozen=True, eq=False)
+class GroupTotals(Totals):
+    groups: dict[int, dict[str, CellTotals]]
+
+    @classmethod
+    def zero(cls, groups: Sequence[Mapping[str, Sequence[Key]]]) -> Self:
+        def tables(lists: Mapping[str, Sequence[Key]]) -> dict[str, CellTotals]:
+            sizes = {name: len(lists[k.cells]) for name, k in TABLES.items() if k.cells in lists}
+            return {
+                name: CellTotals.zero(cells + 1, TABLES[name].has_spread * bins_for(cells))
+                for name, cells in sizes.items()
+            }
+
+        return cls(dict(enumerate(map(tables, groups))))
+
+    @override
+    def is_possible(self) -> bool:
+        return all((values >= 0).all() for values in self.arrays().values())
+
+    def less(self, part: Self) -> Self:
+        pairs = zip(self.parts().values(), part.parts().values(), strict=True)
+        return self.filled([(whole - own).clip(0) for whole, own in pairs])
+
+    def sparse(self) -> SparseTotals:
+        numbers = np.concatenate(list(self.parts().values()))
+        places = numbers.nonzero()[0]
+        return SparseTotals(places=places.tolist(), values=numbers[places].tolist())
+
+    def from_sparse(self, sparse: SparseTotals) -> Self:
+        """In this one's shape. Raises ValueError for what does not fit it."""
+        ends = np.cumsum([part.length for part in self.layout()])
+        places, values = np.array(sparse.places, np.int64), np.array(sparse.values, np.int64)
+        if len(places) != len(values) or (places >= ends[-1]).any() or (values < 0).any():
+            raise ValueError("its figures are impossible")
+        numbers = np.zeros(ends[-1], np.int64)
+        numbers[places] = values
+        return self.filled(np.split(numbers, ends[:-1]))
+
+
+@dataclass(frozen=True)
+class Table:
+    keys: Sequence[Key]
+    totals: CellTotals
+
+
+def tables_of(
+    lists: Mapping[str, Sequence[Key]], totals: Mapping[str, CellTotals]
+) -> dict[str, Table]:
+    return {name: Table(lists[TABLES[name].cells], part) for name, part in totals.items()}

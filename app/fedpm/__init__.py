@@ -3,7 +3,7 @@
 import fedpm
 
 measured = fedpm.measure(["north.xes", "south.csv", "west.csv"])
-measured.findings("north")
+print(measured.sites["north"])
 
 found = fedpm.discover(["north.xes", "south.csv"])
 found.selected.export("map.svg")

@@ -20,11 +20,7 @@ def write_csv(frame: pl.DataFrame, path: Path) -> None:
     spreadsheet would run as a formula gets a leading apostrophe."""
     if path.suffix.lower() in _OTHER_FORMATS:
         raise InputError(f"The table is written as CSV, so end {path} in .csv.")
-    frame = frame.with_columns((cs.categorical() | cs.enum()).cast(pl.String))
-    safe = frame.select(
-        (_as_text(column) if column.dtype == pl.String else column).alias(name)
-        for column, name in zip(frame, _as_text(pl.Series(frame.columns)), strict=True)
-    )
+    safe = _safe(frame)
     try:
         if path.exists() and not _is_replaceable(path, safe.columns):
             raise InputError(
@@ -35,6 +31,20 @@ def write_csv(frame: pl.DataFrame, path: Path) -> None:
             safe.write_csv(file)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def csv_bytes(frame: pl.DataFrame) -> bytes:
+    return _safe(frame).write_csv().encode()
+
+
+def _safe(frame: pl.DataFrame) -> pl.DataFrame:
+    frame = frame.with_columns(
+        (cs.categorical() | cs.enum()).cast(pl.String), cs.list().list.join(" | ")
+    )
+    return frame.select(
+        (_as_text(column) if column.dtype == pl.String else column).alias(name)
+        for column, name in zip(frame, _as_text(pl.Series(frame.columns)), strict=True)
+    )
 
 
 def _is_replaceable(path: Path, columns: list[str]) -> bool:

@@ -6,6 +6,7 @@ from fedpm_client.logs.names import counted
 lazy from fedpm_shared.results.record import JobRecord
 
 TIME_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
+_UNIT_NAMES = {"d": "day", "h": "hour", "min": "minute", "s": "second"}
 
 # XML cannot hold most of these, and the direction marks would turn the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
@@ -24,7 +25,12 @@ def count(frequency: float) -> str:
 def duration(seconds: float) -> str:
     unit, length = next((pair for pair in TIME_UNITS if seconds >= pair[1]), TIME_UNITS[-1])
     amount = seconds / length
-    return f"{round(amount, 1):g} {unit}" if amount < 10 else f"{amount:,.0f} {unit}"
+    return f"{round(amount, 1):g} {unit}" if amount < 100 else f"{amount:,.0f} {unit}"
+
+
+def spelled_duration(seconds: float) -> str:
+    amount, unit = duration(seconds).split()
+    return f"{amount} {_UNIT_NAMES[unit]}{'s' * (amount != '1')}"
 
 
 def days(amount: float) -> str:
@@ -40,8 +46,6 @@ def data_size(size: int) -> str:
 
 
 def whom(result: JobRecord) -> str:
-    sites = counted(len(result.participants), "site")
-    cases = [site.cases for site in result.sites if site.cases is not None]
-    known = len(cases) == len(result.participants)
+    sites, cases = counted(len(result.participants), "site"), result.all_cases()
     about = "about " if result.protections.leave_out_share else ""
-    return f"{sites} and {about}{counted(sum(cases), 'case')}" if known else sites
+    return sites if cases is None else f"{sites} and {about}{counted(cases, 'case')}"

@@ -1,7 +1,6 @@
 import json
 import math
 from fractions import Fraction
-from itertools import product
 
 import numpy as np
 import pytest
@@ -15,9 +14,9 @@ from fedpm_shared.discovery.automata.formats import (
     to_sdfa,
 )
 from fedpm_shared.discovery.automata.relevance import replay
-from fedpm_shared.discovery.automata.views import directly_follows, likeliest_traces
+from fedpm_shared.discovery.automata.views import directly_follows
 from fedpm_shared.errors import InputError
-from tests.discovery.examples import LETTERS, automata, automaton, spelled, traces_of
+from tests.discovery.examples import automata, automaton, spelled, traces_of
 
 MODEL = automaton(6, [0, 0, 6], (0, "a", 1, 6), (1, "b", 2, 6), (2, "b", 2, 2))
 
@@ -114,15 +113,3 @@ def test_joining_equal_labels_gives_the_directly_follows_graph():
     joined = automaton(6, [0, 0, 6], (0, "a", 1, 6), (1, "b", 2, 6), (2, "b", 2, 6))
     chain = automaton(6, [0, 0, 0, 6], (0, "a", 1, 6), (1, "b", 2, 6), (2, "b", 3, 6))
     assert spelled(directly_follows(chain)) == spelled(joined)
-
-
-@given(automata())
-def test_no_short_trace_is_likelier_than_the_likeliest(model):
-    found = {"".join(trace.activities): trace.probability for trace in likeliest_traces(model, 5)}
-    assert list(found.values()) == pytest.approx(
-        2.0 ** -replay(model, traces_of(dict.fromkeys(found, 1))).bits
-    )
-    others = {"".join(w): 1 for n in range(5) for w in product(LETTERS, repeat=n)}
-    others = {word: 1 for word in others if word not in found}
-    limit = min(found.values()) if len(found) == 5 else 0
-    assert np.all(2.0 ** -replay(model, traces_of(others)).bits <= limit + 1e-12)

@@ -10,12 +10,14 @@ from fedpm_shared.errors import InputError
 from fedpm_shared.kinds import KINDS
 from fedpm_shared.settings.job import JobSettings
 lazy from fedpm.discovery.preview import show_release
+lazy from fedpm.measuring.preview import show_cells
 lazy from fedpm_client.deployment.folder import SiteFolder
 lazy from fedpm_client.privacy.approval import Approvals
 lazy from fedpm_client.runtime.preview import Preview
 lazy from fedpm_client.runtime.preview import preview as dry_run
 lazy from fedpm_client.runtime.site import Site
 lazy from fedpm_shared.wire.discovery_pb2 import Release
+lazy from fedpm_shared.wire.measuring_pb2 import NamedCells
 lazy from fedpm_shared.wire.packing import unpack
 lazy from fedpm_shared.wire.rules import RefusalError
 
@@ -45,14 +47,18 @@ def preview(
             raise InputError(f"There is no release to write to {out}.") from None
         return
     _show_introduction(seen)
-    if seen.release.Is(Release.DESCRIPTOR):
-        show_release(unpack(Release, seen.release), folder / "preview.svg", out)
-    elif out is not None:
+    for answer in seen.answers:
+        if answer.Is(Release.DESCRIPTOR):
+            show_release(unpack(Release, answer), folder / "preview.svg", out)
+        else:
+            show_cells(unpack(NamedCells, answer))
+    if out is not None and not any(answer.Is(Release.DESCRIPTOR) for answer in seen.answers):
         raise InputError("This job releases no automaton. Leave out --out.")
     if settings.privacy_cost():
         show("With noise, and only inside sums over sites: model updates and totals of scores.")
     else:
         show(f"Only inside sums over sites: its {KINDS[settings.kind].summed}.")
+    if not settings.privacy_cost() and settings.kind != "measure":
         show("At the end, rounded: its own scores of any model that the job selects.")
     if not settings.secure_aggregation:
         show("This job turns masking off: the coordinator would see this site's part of each sum.")

@@ -4,16 +4,18 @@ from functools import cached_property
 from typing import override
 
 from fedpm.discovery.process_model import ProcessModel
+from fedpm.measuring.observed import Observed
 from fedpm.results import Finished
 from fedpm.wording import whom
 from fedpm_client.logs.names import counted
 from fedpm_shared.discovery.result import DiscoverResult
+from fedpm_shared.errors import InputError
 lazy from fedpm.console import show, show_table
 lazy from fedpm.discovery.report import discovery_files
 
 
 class Discovery(Finished[DiscoverResult]):
-    """A front of process models."""
+    """What was observed, and a front of process models."""
 
     @cached_property
     def models(self) -> list[ProcessModel]:
@@ -24,6 +26,15 @@ class Discovery(Finished[DiscoverResult]):
     def selected(self) -> ProcessModel:
         """The model that best balances size and fit."""
         return self.models[self.result.models.index(self.result.selected_model)]
+
+    @property
+    def observed(self) -> Observed:
+        """The counts, waits and variants that were measured on the cases."""
+        if self.result.observed is None:
+            raise InputError(
+                "This result is from 0.1.0, which measured nothing. Run the job again."
+            )
+        return Observed(self.result.observed)
 
     @override
     def report_files(self) -> dict[str, bytes]:
@@ -36,9 +47,15 @@ class Discovery(Finished[DiscoverResult]):
         scores = {"Selected": selected, "Directly-follows graph": result.directly_follows}
         if result.models[-1] is not selected:
             scores["Most detailed"] = result.models[-1]
-        headers = ("Model", "Size", "Relevance (bits a case)", "Coverage")
+        headers = ("Model", "Size", "Relevance (bits a case)", "Coverage", "Unseen steps")
         rows = [
-            (name, score.size, f"{score.relevance:.2f}", f"{score.coverage:.1%}")
+            (
+                name,
+                score.size,
+                f"{score.relevance:.2f}",
+                f"{score.coverage:.1%}",
+                "-" if score.unseen_share is None else f"{score.unseen_share:.1%}",
+            )
             for name, score in scores.items()
             if score is not None
         ]

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from fedpm.console import show, show_table
 from fedpm.discovery.process_model import ProcessModel
-from fedpm.wording import duration
 from fedpm_shared.discovery.automata.formats import dffa_from_message
 from fedpm_shared.errors import InputError
 from fedpm_shared.wire.discovery_pb2 import Release
@@ -28,10 +27,6 @@ def show_release(release: Release, picture: Path, out: Path | None) -> None:
         [(*row[:3], f"{row[3]:,.0f}") for row in sorted(rows, key=lambda row: row[0])],
         numeric=("From", "To", "Count"),
     )
-    if release.waits:
-        show("With these mean waits:")
-        waits = [(names[w.source], names[w.target], duration(w.seconds)) for w in release.waits]
-        show_table(("After", "Until", "Mean wait"), waits, numeric=("Mean wait",))
     ProcessModel(dffa).export(picture)
     show(f"As a map: {picture}")
     if out is not None:

@@ -1,18 +1,18 @@
 """A process model, with all that one does with it: score, draw and export."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path, PurePosixPath
-from typing import Any, Self, cast, get_args
+from typing import Any, Self, cast
 
-from fedpm.exports.bpmn import to_bpmn
-from fedpm.exports.dfg import DirectlyFollows, directly_follows_of, to_dfg
+from fedpm.exports.bpmn import diagram_of, to_bpmn
+from fedpm.exports.dfg import DirectlyFollows, expected_graph, to_dfg
+from fedpm.exports.formats import check_view, writer_for
 from fedpm.exports.pm4py_objects import opened_by_pm4py
 from fedpm.exports.pnml import to_pnml
-from fedpm.maps.dot import View, to_dot
-from fedpm.maps.pictures import to_png, to_svg
-from fedpm.maps.process_map import ProcessMap, map_of
+from fedpm.maps.of_model import probability_map, wait_map
+from fedpm.maps.pictures import picture_writers, to_svg
+from fedpm.maps.process_map import ProcessMap, View
 from fedpm_shared.discovery.automata.dffa import Dffa
 from fedpm_shared.discovery.automata.formats import (
     as_written,
@@ -29,7 +29,7 @@ from fedpm_shared.results.outcome import RESULT_FILE, Outcome, outcome_from_file
 lazy from fedpm.discovery.scoring import score
 lazy from fedpm_client.discovery.conformance import Conformance
 
-# An .sdfa file has chances only. Its map shows the counts expected of this many cases.
+# An .sdfa file has chances only. Its .dfg and .dffa have the counts expected of this many cases.
 _NOTIONAL_CASES = 1000
 
 
@@ -90,45 +90,52 @@ class ProcessModel:
         """The share of the job's cases that the model allows."""
         return self.scored.coverage if self.scored else None
 
+    @property
+    def unseen_share(self) -> float | None:
+        """The share of its expected steps that no site reported as a step."""
+        return self.scored.unseen_share if self.scored else None
+
     def score(self, log: object, **options: object) -> Conformance:
         """Relevance and coverage on a log, and a table of how each case fares. The keywords are
         the options of `fedpm score`, and they win over the job's settings."""
         return score(as_written(self.dffa) if self.counted else self.dffa, self.job, log, options)
 
-    def process_map(self) -> ProcessMap:
-        waits = self.job.waits if self.job else []
-        drawn = map_of(self.dffa, {(wait.source, wait.target): wait.seconds for wait in waits})
-        caption = "" if self.counted else f"Counts are those expected of {_NOTIONAL_CASES:,} cases."
-        return replace(drawn, caption=caption)
+    def process_map(self, view: View = "frequency") -> ProcessMap:
+        check_view(view)
+        if view == "frequency":
+            return probability_map(self.dffa, self.job.reported_steps() if self.job else None)
+        if not (self.job and self.job.waits):
+            raise InputError(
+                "This model has no waiting times. They come with a model in its job's folder, "
+                "if the logs had timestamps."
+            )
+        return wait_map(
+            self.dffa, {(one.source, one.target): one.seconds for one in self.job.waits}
+        )
 
     def to_svg(self, view: View = "frequency") -> str:
-        """The map, coloured by "frequency" or by waiting "time"."""
-        self._check(view)
-        return to_svg(self.process_map(), view)
+        """The map with the model's probabilities or, for "time", with measured mean waits."""
+        return to_svg(self.process_map(view))
 
     def export(self, path: str | PathLike[str], view: View = "frequency") -> None:
         """Write the model in the format that the extension names. `view` is for pictures."""
-        path = Path(path)
-        writers: dict[str, Callable[[], bytes]] = {
-            ".svg": lambda: to_svg(self.process_map(), view).encode(),
-            ".png": lambda: to_png(self.process_map(), view),
-            ".dot": lambda: to_dot(self.process_map(), view).encode(),
+        path, drawn = Path(path), self.process_map(view)
+        writers = picture_writers(drawn) | {
             ".sdfa": lambda: to_sdfa(self.dffa).encode(),
             ".dffa": lambda: dffa_to_bytes(self.dffa),
-            ".dfg": lambda: to_dfg(self.dffa),
+            ".dfg": lambda: to_dfg(self.to_pm4py_dfg()),
             ".pnml": lambda: to_pnml(self.dffa),
-            ".bpmn": lambda: to_bpmn(self.dffa),
+            ".bpmn": lambda: to_bpmn(diagram_of(self.dffa)),
         }
-        if path.suffix.lower() not in writers:
-            raise InputError(f"{path} names no format. End it in one of {', '.join(writers)}.")
-        self._check(view)
+        write = writer_for(path, writers)
         if path.exists() and any(path.samefile(kept) for kept in self._own_files()):
             raise InputError(f"That would replace the model file {path}. Choose another name.")
-        write_file(path, writers[path.suffix.lower()]())
+        write_file(path, write())
 
     def to_pm4py_dfg(self) -> DirectlyFollows:
-        """The arcs, start activities and end activities, as `pm4py.discover_dfg` gives them."""
-        return directly_follows_of(self.dffa)
+        """The arcs, start activities and end activities, as `pm4py.discover_dfg` gives them. The
+        counts are those that the model expects. `Discovery.observed` has the measured ones."""
+        return expected_graph(self.dffa)
 
     def to_pm4py_petri_net(self) -> Any:
         """The net, its initial marking and its final marking. Needs pm4py."""
@@ -136,16 +143,7 @@ class ProcessModel:
 
     def to_pm4py_bpmn(self) -> Any:
         """Needs pm4py."""
-        return opened_by_pm4py(to_bpmn(self.dffa), "bpmn")
-
-    def _check(self, view: View) -> None:
-        if view not in get_args(View):
-            raise InputError(f"There is no view {view!r}. Choose frequency or time.")
-        if view == "time" and not (self.job and self.job.waits):
-            raise InputError(
-                "This model has no waiting times. They come with a model in its job's folder, "
-                "if the logs had timestamps."
-            )
+        return opened_by_pm4py(to_bpmn(diagram_of(self.dffa)), "bpmn")
 
     def _own_files(self) -> list[Path]:
         """The file that it came from, with its counts and the other models of its job."""

@@ -1,10 +1,11 @@
-"""A model's directly-follows graph, as pm4py holds it in memory and in a `.dfg` file."""
+"""A directly-follows graph, as pm4py holds it in memory and in a `.dfg` file."""
 
 from typing import NamedTuple
 
 from fedpm.wording import printable
 from fedpm_shared.discovery.automata.dffa import Dffa
 from fedpm_shared.discovery.automata.views import follow_counts
+from fedpm_shared.measuring.figures import Figures
 
 
 class DirectlyFollows(NamedTuple):
@@ -13,7 +14,15 @@ class DirectlyFollows(NamedTuple):
     ends: dict[str, int]
 
 
-def directly_follows_of(dffa: Dffa) -> DirectlyFollows:
+def measured_graph(figures: Figures) -> DirectlyFollows:
+    return DirectlyFollows(
+        {(step.source, step.target): step.count for step in figures.steps},
+        {one.name: one.starts for one in figures.activities if one.starts},
+        {one.name: one.ends for one in figures.activities if one.ends},
+    )
+
+
+def expected_graph(dffa: Dffa) -> DirectlyFollows:
     """Counts are whole, and no step that the model allows is rounded away."""
     follows = follow_counts(dffa)
     graph, names = DirectlyFollows({}, {}, {}), dict(enumerate(dffa.activities))
@@ -28,9 +37,9 @@ def directly_follows_of(dffa: Dffa) -> DirectlyFollows:
     return graph
 
 
-def to_dfg(dffa: Dffa) -> bytes:
-    graph = directly_follows_of(dffa)
-    index = {name: position for position, name in enumerate(dffa.activities)}
+def to_dfg(graph: DirectlyFollows) -> bytes:
+    names = sorted({*graph.starts, *graph.ends}.union(*graph.arcs))
+    index = {name: position for position, name in enumerate(names)}
     lines = [str(len(index)), *map(printable, index)]
     for counts in (graph.starts, graph.ends):
         lines += [str(len(counts)), *(f"{index[name]}x{times}" for name, times in counts.items())]

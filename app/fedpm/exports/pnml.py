@@ -9,13 +9,13 @@ from xml.etree.ElementTree import Element, SubElement
 from fedpm.exports.xml_text import serialize
 from fedpm_shared.discovery.automata.dffa import Dffa
 
-_CORE_MODEL = "http://www.pnml.org/version-2009/grammar/pnmlcoremodel"
+_GRAMMAR = "http://www.pnml.org/version-2009/grammar"
 
 
 def to_pnml(dffa: Dffa) -> bytes:
-    root = Element("pnml")
-    net = SubElement(root, "net", id="net", type=_CORE_MODEL)
-    _text(net, "name", "Process model")
+    root = Element("pnml", xmlns=f"{_GRAMMAR}/pnml")
+    net = SubElement(root, "net", id="net", type=f"{_GRAMMAR}/pnmlcoremodel")
+    _text(net, "name", "A model: its weights are probabilities")
     page = SubElement(net, "page", id="page")
     visits, chances = dffa.visits, dffa.probabilities
     _text(_place(page, "source"), "initialMarking", "1")
@@ -47,6 +47,7 @@ def _transition(
     _text(transition, "name", name if activity is None else activity)
     timing = SubElement(transition, "toolspecific", tool="StochasticPetriNet", version="0.2")
     properties = {"distributionType": "IMMEDIATE", "priority": "1", "weight": str(float(weight))}
+    properties["invisible"] = str(activity is None).lower()
     for key, value in properties.items():
         SubElement(timing, "property", key=key).text = value
     if activity is None:

@@ -1,1 +1,1 @@
-"""From a model to its picture: the map, its DOT source, and Graphviz's layout."""
+"""From figures or a model to a picture: the map, its DOT source, and Graphviz's layout."""

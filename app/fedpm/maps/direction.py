@@ -1,42 +1,45 @@
 """Which way arcs run on the page. Left to itself, Graphviz may turn a frequent arc upwards."""
 
+import heapq
 from collections import defaultdict
 
-from fedpm.maps.process_map import START, Arc
+import numpy as np
 
-# The work grows with the square of the arcs, and a larger map is a tangle either way.
-_MOST_ARCS = 1000
+from fedpm.maps.process_map import START, ProcessMap
+
+# The work grows with the square of the nodes, and a larger map is a tangle either way.
+_MOST_NODES = 1500
 
 
-def upward_arcs(arcs: list[Arc]) -> set[Arc]:
-    """Each is the rarest of a cycle, and none is a node's main way in."""
-    if len(arcs) > _MOST_ARCS:
-        return set()
-    heavy_first = sorted(arcs, key=lambda arc: -arc.frequency)
-    below: dict[int, list[int]] = defaultdict(list)
-    upward = set()
-    for arc in dict.fromkeys(_backbone(heavy_first) + heavy_first):
-        if not _leads(below, arc.target, arc.source):
-            below[arc.source].append(arc.target)
-        elif arc.source != arc.target:
-            upward.add(arc)
+def upward_arcs(process_map: ProcessMap) -> set[int]:
+    """Their numbers. Each is the rarest of a cycle, and none is a node's main way in."""
+    arcs, upward = process_map.arcs, set[int]()
+    if len(process_map.nodes) > _MOST_NODES:
+        return upward
+    leads_to = np.eye(len(process_map.nodes), dtype=np.bool_)
+    heavy_first = sorted(range(len(arcs)), key=lambda number: -arcs[number].frequency)
+    for number in dict.fromkeys(_backbone(process_map) + heavy_first):
+        source, target = arcs[number][:2]
+        if leads_to[source, target]:
+            continue
+        if leads_to[target, source]:
+            upward.add(number)
+        else:
+            leads_to[leads_to[:, source]] |= leads_to[target]
     return upward
 
 
-def _backbone(heavy_first: list[Arc]) -> list[Arc]:
+def _backbone(process_map: ProcessMap) -> list[int]:
     """For each node, the arc by which the strongest way from the start reaches it."""
-    reached, backbone = {START}, []
-    while arc := next(
-        (arc for arc in heavy_first if arc.source in reached and arc.target not in reached), None
-    ):
-        reached.add(arc.target)
-        backbone.append(arc)
+    leaving = defaultdict(list)
+    for number, arc in enumerate(process_map.arcs):
+        leaving[arc.source].append((-arc.frequency, number, arc.target))
+    reached, backbone, frontier = {START}, [], sorted(leaving[START])
+    while frontier:
+        _, number, target = heapq.heappop(frontier)
+        if target not in reached:
+            reached.add(target)
+            backbone.append(number)
+            for way in leaving[target]:
+                heapq.heappush(frontier, way)
     return backbone
-
-
-def _leads(below: dict[int, list[int]], source: int, target: int) -> bool:
-    reached, frontier = {source}, {source}
-    while frontier and target not in reached:
-        frontier = {lower for node in frontier for lower in below[node]} - reached
-        reached |= frontier
-    return target in reached

@@ -25,4 +25,4 @@ def lay_out(
         cause = f"Laying out the map took over {seconds:g} seconds"
     except subprocess.CalledProcessError as error:
         cause = f"Graphviz failed ({error.stderr.decode(errors='replace').strip()[-200:]})"
-    raise LayoutError(f"{cause}. Choose a smaller model, or export it as .dot.")
+    raise LayoutError(f"{cause}. Choose a smaller model or fewer arcs, or export it as .dot.")

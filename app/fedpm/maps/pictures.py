@@ -1,19 +1,26 @@
-"""A map as SVG and as PNG."""
+"""A map as SVG, PNG or DOT."""
 
 import re
+from collections.abc import Callable
 from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
-from fedpm.maps.dot import View, to_dot
+from fedpm.maps.cuts import WHOLE, Cut, to_dot
 from fedpm.maps.layout import EXPORT_SECONDS, lay_out
 from fedpm.maps.process_map import ProcessMap
 from fedpm.wording import printable
 
 
-def to_svg(
-    process_map: ProcessMap, view: View = "frequency", seconds: float = EXPORT_SECONDS
-) -> str:
-    """An `<svg>` element. Node i has the id `n<i>`, and arc i has `a<i>`."""
-    svg = fromstring(lay_out(to_dot(process_map, view), "svg", seconds))
+def picture_writers(process_map: ProcessMap, cut: Cut = WHOLE) -> dict[str, Callable[[], bytes]]:
+    """By the extension of the file."""
+    return {
+        ".svg": lambda: to_svg(process_map, cut).encode(),
+        ".png": lambda: to_png(process_map, cut),
+        ".dot": lambda: to_dot(process_map, cut).encode(),
+    }
+
+
+def to_svg(process_map: ProcessMap, cut: Cut = WHOLE, seconds: float = EXPORT_SECONDS) -> str:
+    svg = fromstring(lay_out(to_dot(process_map, cut), "svg", seconds))
     for element in svg.iter():
         namespace, _, element.tag = element.tag[1:].partition("}")
     svg.set("xmlns", namespace)
@@ -26,10 +33,9 @@ def to_svg(
     return tostring(svg, encoding="unicode")
 
 
-def to_png(process_map: ProcessMap, view: View = "frequency") -> bytes:
+def to_png(process_map: ProcessMap, cut: Cut = WHOLE) -> bytes:
     """At twice the screen's resolution, and at most 8,640 pixels a side."""
-    sharp = to_dot(process_map, view).replace("{", "{\ngraph [dpi=144, size=60]", 1)
-    return lay_out(sharp, "png")
+    return lay_out(to_dot(process_map, cut).replace("{", "{\ngraph [dpi=144, size=60]", 1), "png")
 
 
 def _centre_text(box: Element) -> None:

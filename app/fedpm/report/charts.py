@@ -15,6 +15,9 @@ class Axis:
     scale: Literal["linear", "logarithmic", "category"] = "linear"
     whole: bool = False
     """Whether ticks fall on whole numbers only."""
+    from_zero: bool = False
+    labels: Sequence[str] | None = None
+    """The categories in order, where no one series has them all."""
 
 
 @dataclass(frozen=True)

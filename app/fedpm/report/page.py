@@ -10,8 +10,9 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from fedpm import wording
 from fedpm.report.charts import Chart
+from fedpm.report.plain_words import chosen_settings, facts_of_notes, why_totals_differ
+from fedpm_shared.kinds import kind_named
 from fedpm_shared.results.record import JobRecord
-from fedpm_shared.settings.base import option
 
 ASSETS = files("fedpm.report")
 
@@ -30,10 +31,13 @@ _TEMPLATES.filters |= {
         wording.count,
         wording.data_size,
         wording.days,
+        wording.duration,
         wording.percent,
         wording.printable,
     )
 }
+_TEMPLATES.filters["zip"] = zip
+_TEMPLATES.globals["why_totals_differ"] = why_totals_differ
 
 
 def page(
@@ -47,7 +51,7 @@ def page(
 ) -> bytes:
     """`template` is a path in the package. `data` goes to the scripts, which run in order
     and share one scope, and `context` goes to the template."""
-    style = _joined("styles/{}.css", ["page", "explorer"])
+    style = _joined("styles/{}.css", ["page", "explorer", "print"])
     library = _joined("vendor/{}.js", ["chart.umd.min"]).partition("//# sourceMappingURL")[0]
     script = _joined("scripts/{}.js", ["wording", "charts", *scripts])
     policy = (
@@ -59,9 +63,11 @@ def page(
     text = _TEMPLATES.get_template(template).render(
         context,
         result=result,
-        settings=_settings(result),
+        settings=list(chosen_settings(result.settings)),
+        notes=facts_of_notes(result),
+        summed=kind_named(result.kind).summed,
         charts=charts,
-        data={"charts": drawn, "time_units": wording.TIME_UNITS, **(data or {})},
+        data={"charts": drawn, **(data or {})},
         policy=policy,
         style=style,
         library=library,
@@ -76,13 +82,3 @@ def _joined(pattern: str, names: Sequence[str]) -> str:
 
 def _digest(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
-def _settings(result: JobRecord) -> dict[str, str]:
-    def shown(value: object) -> str:
-        if isinstance(value, list):
-            return ", ".join(map(str, value))
-        return ("off", "on")[value] if isinstance(value, bool) else str(value)
-
-    values = result.settings.model_dump(mode="json", exclude={"kind"}, exclude_none=True)
-    return {option(name): shown(value) for name, value in values.items() if value != []}

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fedpm_client.discovery.site_search import SiteSearch
-from fedpm_client.discovery.waits import mean_waits
 from fedpm_client.logs.log import EventLog
 from fedpm_shared.discovery.automata.dffa import Dffa
 from fedpm_shared.discovery.automata.traces import Traces
-from fedpm_shared.discovery.result import Wait
 from fedpm_shared.discovery.search.fitting import fit, table_of
 from fedpm_shared.settings.discovery import DiscoverSettings
 
@@ -18,11 +16,10 @@ from fedpm_shared.settings.discovery import DiscoverSettings
 class SiteRelease:
     automaton: Dffa | None
     """None if too few cases share any behaviour."""
-    waits: list[Wait]
     support: int | None
-    """The fewest distinct cases behind any transition, stop or wait."""
+    """The fewest distinct cases behind any transition or stop."""
     held_back: dict[str, int]
-    """How many cases, activities and waits it leaves out."""
+    """How many cases and activities it leaves out."""
 
 
 def make_release(
@@ -35,15 +32,12 @@ def make_release(
     """`cases` has a trace for each case of `log`."""
     model = SiteSearch(settings, min_cases, random).choose(cases, log.finished)
     if model is None:
-        return SiteRelease(None, [], None, {"cases": log.cases, "activities": len(log.activities)})
+        return SiteRelease(None, None, {"cases": log.cases, "activities": len(log.activities)})
     automaton = model.to_dffa()
     # The gate must not rely on the search's bookkeeping, so replay what leaves, case by case.
     replayed = fit(table_of(automaton, cases.activities), cases)
-    waits = mean_waits(log, replayed.kept, automaton.activities, min_cases)
     held_back = {
         "cases": log.cases - replayed.cases,
         "activities": len(log.activities) - len(automaton.activities),
-        "waits": waits.held_back,
     }
-    support = min(replayed.support, waits.support or replayed.support)
-    return SiteRelease(automaton, waits.means, support, held_back)
+    return SiteRelease(automaton, replayed.support, held_back)

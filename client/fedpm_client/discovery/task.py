@@ -1,4 +1,4 @@
-"""A site's answers in a discovery job: its release, its part of the scores, and its own fit."""
+"""A site's answers in a discovery job: what it measured, its release, and its scores."""
 
 import hashlib
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import numpy as np
 from fedpm_client.discovery.projection import case_traces, job_traces
 from fedpm_client.discovery.release import make_release
 from fedpm_client.logs.log import EventLog
+from fedpm_client.measuring.measurer import Measurer, is_measuring
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.runtime.task import Task, Turn
 from fedpm_shared.discovery.automata.dffa import Dffa
@@ -20,18 +21,24 @@ from fedpm_shared.wire.discovery_pb2 import (
     Automaton,
     Discover,
     Fit,
-    MeanWait,
     Release,
     ScoreModels,
     ScoreSelected,
 )
+from fedpm_shared.wire.measuring_pb2 import NameCells
 from fedpm_shared.wire.rules import RefusalError, Rule
 
 
 class DiscoveryTask(Task[DiscoverSettings]):
-    previewed = Discover()
+    previewed = (NameCells(), Discover())
+    _measurer: Measurer | None = None
 
     def answer(self, turn: Turn) -> Disclosure | Summand:
+        if is_measuring(turn):
+            onto = self._projection(turn)
+            self._measurer = self._measurer or Measurer(self._job, turn.vocabulary, onto)
+            return self._measurer.answer(turn)
+        self._measurer = None
         if turn.question.Is(Discover.DESCRIPTOR):
             return self._job.once(Release, lambda: self._release(turn))
         if turn.question.Is(ScoreModels.DESCRIPTOR):
@@ -39,11 +46,14 @@ class DiscoveryTask(Task[DiscoverSettings]):
         selected = turn.read(ScoreSelected).model
         return self._job.once(Fit, lambda: self._own_fit(turn, selected))
 
+    def _projection(self, turn: Turn) -> list[str]:
+        shown = self._job.settings.shown_activities(turn.vocabulary)
+        return sorted(shown) if len(shown) < len(turn.vocabulary) else []
+
     def _release(self, turn: Turn) -> Disclosure:
         job = self._job
         # Unless logs are projected, nothing here depends on the other sites. So a preview is exact.
-        shown = job.settings.shown_activities(turn.vocabulary)
-        onto = sorted(shown) if len(shown) < len(turn.vocabulary) else []
+        shown, onto = job.settings.shown_activities(turn.vocabulary), self._projection(turn)
         named = job.introduced.log.common_activities(job.min_cases)
         names = [name for name in named if name in shown]
         sample = job.sample("release", [*names, *onto])
@@ -53,11 +63,6 @@ class DiscoveryTask(Task[DiscoverSettings]):
         message = Release()
         if release.automaton is not None:
             message.automaton.CopyFrom(dffa_to_message(release.automaton))
-            index = release.automaton.activities.index
-            message.waits.extend(
-                MeanWait(source=index(wait.source), target=index(wait.target), seconds=wait.seconds)
-                for wait in release.waits
-            )
             if job.settings.method == "fedcgaspd":
                 message.relevance = round(
                     _terms(release.automaton, self._traces(turn, sample.log)).relevance, 1

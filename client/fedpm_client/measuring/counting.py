@@ -78,7 +78,7 @@ class Counter:
             np.where(cases > 0, scale * counts, 0.0),
             days.astype(np.int64),
             seconds,
-            scale * timed.histograms,
+            timed.histograms.astype(np.float64) * scale,
         )
         behind: list[Any] = [*reached.T, reached[:, 0], timed.cases, timed.cases, timed.bin_cases]
         return totals, CellTotals(*behind)

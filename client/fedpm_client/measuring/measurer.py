@@ -11,7 +11,7 @@ from fedpm_client.measuring.counting import Counter
 from fedpm_client.measuring.observations import Observer
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.privacy.sampling import Sample
-from fedpm_client.runtime.task import SiteJob
+from fedpm_client.runtime.task import SiteJob, Turn
 from fedpm_shared.measuring.cells import (
     CALENDAR,
     MOST_COHORTS,
@@ -25,8 +25,12 @@ from fedpm_shared.measuring.cells import (
 )
 from fedpm_shared.measuring.totals import TABLES, CellTotals, GroupTotals, Key
 from fedpm_shared.settings.job import JobSettings
-from fedpm_shared.wire.measuring_pb2 import NamedCells, SumCells
+from fedpm_shared.wire.measuring_pb2 import NameCells, NamedCells, SumCells
 from fedpm_shared.wire.rules import RefusalError, Rule
+
+
+def is_measuring(turn: Turn) -> bool:
+    return turn.question.Is(NameCells.DESCRIPTOR) or turn.question.Is(SumCells.DESCRIPTOR)
 
 
 class Measurer:
@@ -37,9 +41,15 @@ class Measurer:
         self._job, self._vocabulary, self._shown = job, vocabulary, shown
         self._settings = what_is_measured(job.settings)
         self._lists = lists_to_name(job.settings, is_projected=bool(shown))
+        self._part: Summand | None = None
         self.observer = Observer(job.own_log, self._settings, shown)
 
-    def name_cells(self) -> Disclosure:
+    def answer(self, turn: Turn) -> Disclosure | Summand:
+        if turn.question.Is(NameCells.DESCRIPTOR):
+            return self._job.once(NamedCells, self._name_cells)
+        return self.part(turn.read(SumCells))
+
+    def _name_cells(self) -> Disclosure:
         job = self._job
         sample = job.sample("cells", self._shown)
         everyone = self._counter(sample, "")
@@ -58,7 +68,12 @@ class Measurer:
         return Disclosure(message, sample.support(job.min_cases))
 
     def part(self, asked: SumCells) -> Summand:
-        sample, groups = self._job.sample("measures", self._shown), self.lists_of(asked)
+        groups = self.lists_of(asked)
+        self._part = self._part or self._add_up(asked, groups)
+        return self._part
+
+    def _add_up(self, asked: SumCells, groups: list[Lists]) -> Summand:
+        sample = self._job.sample("measures", self._shown)
         tables = [
             dict(self.tables(self._counter(sample, group.cohort), lists, zero))
             for group, lists, zero in zip(

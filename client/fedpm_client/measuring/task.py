@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from fedpm_client.logs.log import EventLog
 from fedpm_client.measuring.counting import Counter
-from fedpm_client.measuring.measurer import Measurer
+from fedpm_client.measuring.measurer import Measurer, is_measuring
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.privacy.sampling import Sample
 from fedpm_client.runtime.task import Task, Turn
@@ -21,7 +21,7 @@ from fedpm_shared.measuring.totals import GroupTotals, Table, tables_of
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.settings.measuring import MeasureSettings
 from fedpm_shared.store import Store
-from fedpm_shared.wire.measuring_pb2 import Compare, NameCells, NamedCells, SparseTotals, SumCells
+from fedpm_shared.wire.measuring_pb2 import Compare, NameCells, SparseTotals
 
 _AT_HOME = "scratch/standing"
 _OWN_LISTS = {
@@ -42,21 +42,17 @@ class _Standing(BaseModel):
 
 
 class MeasuringTask(Task[MeasureSettings]):
-    previewed = NameCells()
+    previewed = (NameCells(),)
     _measurer: Measurer | None = None
-    _part: Summand | None = None
 
     @override
     def answer(self, turn: Turn) -> Disclosure | Summand:
         job = self._job
         self._measurer = measurer = self._measurer or Measurer(job, turn.vocabulary)
-        if turn.question.Is(NameCells.DESCRIPTOR):
-            return job.once(NamedCells, measurer.name_cells)
-        if turn.question.Is(SumCells.DESCRIPTOR):
-            self._part = measurer.part(turn.read(SumCells))
-            return self._part
+        if is_measuring(turn):
+            return measurer.answer(turn)
         given = turn.read(Compare)
-        lists, part = measurer.lists_of(given.asked)[0], self._part or measurer.part(given.asked)
+        lists, part = measurer.lists_of(given.asked)[0], measurer.part(given.asked)
         assert isinstance(part.totals, GroupTotals)
         own_lists = _with_own_cells(measurer, job.own_log, lists)
         standing = _Standing(own=figures_of(_exact(measurer, job.own_log, own_lists), 1))

@@ -23,8 +23,8 @@ _JOB = "preview"
 @dataclass(frozen=True)
 class Preview:
     introduction: Introduction
-    release: Any
-    """Empty if this kind of job lets out nothing else but in sums."""
+    answers: list[Any]
+    """What else it would let out, other than in sums."""
     held_back: dict[str, int]
 
 
@@ -48,9 +48,8 @@ def preview(site: Site, settings: JobSettings) -> Preview:
             raise RefusalError(Rule(reply.refusal))
         return reply.answer
 
-    introduction, question = unpack(Introduction, ask(Join())), task_class(settings).previewed
+    introduction = unpack(Introduction, ask(Join()))
     member = Member(name=site.name, identity=introduction.identity)
     request.agreement.CopyFrom(Agreement(vocabulary=introduction.activities, members=[member]))
-    return Preview(
-        introduction, Any() if question is None else ask(question), entries[-1].held_back
-    )
+    answers = [ask(question) for question in task_class(settings).previewed]
+    return Preview(introduction, answers, entries[-1].held_back)

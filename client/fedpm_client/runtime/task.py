@@ -98,8 +98,8 @@ class Task[Settings: JobSettings = JobSettings](ABC):
     """A site's part in one job. It is built on the first request and again after a restart, and
     any question may come twice."""
 
-    previewed: ClassVar[Proto | None] = None
-    """The question whose answer `fedpm client preview` shows."""
+    previewed: ClassVar[tuple[Proto, ...]] = ()
+    """The questions whose answers `fedpm client preview` shows."""
 
     def __init__(self, job: SiteJob[Settings]) -> None:
         self._job = job

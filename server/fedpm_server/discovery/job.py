@@ -7,13 +7,14 @@ from google.protobuf.any_pb2 import Any
 
 from fedpm_server.discovery.fedgaspd import FedCGaspd, FedGaspd
 from fedpm_server.discovery.refit import Refit
-from fedpm_server.discovery.releases import pooled_waits
 from fedpm_server.discovery.strategy import DiscoveryStrategy, Scored
 from fedpm_server.federation.federation import Federation
 from fedpm_server.federation.record import job_record
+from fedpm_server.measuring.summing import sum_cells
 from fedpm_shared.discovery.automata.formats import dffa_to_bytes, dffa_to_message, to_sdfa
-from fedpm_shared.discovery.result import DiscoverResult, Score, ScoredModel, SiteFit
+from fedpm_shared.discovery.result import DiscoverResult, Score, ScoredModel, SiteFit, Wait
 from fedpm_shared.flower import ArrayRecord
+from fedpm_shared.measuring.reading import figures_of, steps_of
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.wire.discovery_pb2 import Fit, ScoreSelected
@@ -28,20 +29,31 @@ _LITTLE_RELEASED = 0.7
 
 
 def discover(federation: Federation, settings: DiscoverSettings) -> Outcome[DiscoverResult]:
-    strategy = _STRATEGIES[settings.method](federation, settings)
+    measured = sum_cells(federation)
+    tables = measured.tables()
+    is_projected = "shown_steps" in tables
+    steps = steps_of(tables["shown_steps" if is_projected else "steps"], measured.min_cases)
+    reported = [(step.source, step.target) for step in steps]
+    strategy = _STRATEGIES[settings.method](federation, settings, reported)
     strategy.start(federation.grid, ArrayRecord(), num_rounds=1)
     choice = strategy.choose(strategy.scored)
     site_fits = _site_fits(strategy, choice.selected)
     stems = {scored: f"models/{place:02}" for place, scored in enumerate(choice.models, start=1)}
     result = DiscoverResult(
-        **job_record(federation, [*_notes(strategy), *choice.notes]),
+        **job_record(federation, [*measured.notes, *_notes(strategy), *choice.notes]),
         selected=f"{stems[choice.selected]}.sdfa",
         models=[ScoredModel(file=f"{stem}.sdfa", **dict(_score(s))) for s, stem in stems.items()],
         directly_follows=_score(strategy.directly_follows),
         shown_activities=list(strategy.activities),
         shown_share=round(strategy.shown_share, 2),
         site_fits=site_fits,
-        waits=pooled_waits(list(strategy.releases.values())),
+        observed=figures_of(tables, measured.min_cases),
+        shown_steps=reported if is_projected else None,
+        waits=[
+            Wait(source=step.source, target=step.target, seconds=step.wait_seconds.mean)
+            for step in steps
+            if step.wait_seconds
+        ],
     )
     files = {f"{stem}.sdfa": to_sdfa(scored.model).encode() for scored, stem in stems.items()}
     files |= {f"{stem}.dffa": dffa_to_bytes(scored.model) for scored, stem in stems.items()}
@@ -49,7 +61,7 @@ def discover(federation: Federation, settings: DiscoverSettings) -> Outcome[Disc
 
 
 def _score(scored: Scored) -> Score:
-    return Score(size=scored.size, relevance=scored.relevance, coverage=scored.coverage)
+    return Score(**{name: getattr(scored, name) for name in Score.model_fields})
 
 
 def _site_fits(strategy: DiscoveryStrategy, selected: Scored) -> dict[str, SiteFit]:

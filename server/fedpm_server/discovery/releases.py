@@ -1,7 +1,6 @@
 """What the sites released, checked, and what follows from it without a search."""
 
 import math
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,11 +10,9 @@ from fedpm_shared.discovery.arrays import Floats
 from fedpm_shared.discovery.automata.dffa import Dffa
 from fedpm_shared.discovery.automata.formats import dffa_from_message
 from fedpm_shared.discovery.automata.views import follow_counts, graph_of_follows
-from fedpm_shared.discovery.result import Wait
 from fedpm_shared.wire.discovery_pb2 import Release
 from fedpm_shared.wire.federation_pb2 import Introduction
 
-_MAX_SECONDS = 1e12
 _MAX_TRACE_LENGTH = 1e7
 _CHANCE_CASES = 50
 
@@ -23,8 +20,6 @@ _CHANCE_CASES = 50
 @dataclass(frozen=True, eq=False)
 class Released:
     automaton: Dffa
-    waits: dict[tuple[int, int], float]
-    """Mean seconds, by the labels of two activities."""
     relevance: float
 
     @property
@@ -52,16 +47,11 @@ def read_release(
     most = 2 * cases + _CHANCE_CASES if site.leave_out_share else cases
     if automaton.starts > most or automaton.counts.sum() > _MAX_TRACE_LENGTH * automaton.starts:
         raise ValueError("its automaton counts more than its log can hold")
-    waits = {(wait.source, wait.target): wait.seconds for wait in message.waits}
-    if any(max(pair) >= len(automaton.activities) for pair in waits):
-        raise ValueError("a wait has no activity")
-    if not all(0 <= seconds <= _MAX_SECONDS for seconds in waits.values()):
-        raise ValueError("a wait is not a duration")
     if not 0 <= message.relevance < math.inf:
         raise ValueError("its relevance is not a number of bits")
     scale = 1 / (1 - site.leave_out_share)
     counts = {name: scale * getattr(automaton, name) for name in ("starts", "stops", "counts")}
-    return Released(replace(automaton, **counts), waits, message.relevance)
+    return Released(replace(automaton, **counts), message.relevance)
 
 
 def pooled_directly_follows(automata: Sequence[Dffa], activities: tuple[str, ...]) -> Dffa:
@@ -74,19 +64,3 @@ def pooled_follows(automata: Sequence[Dffa], activities: tuple[str, ...]) -> Flo
         places = [*map(activities.index, automaton.activities), len(activities)]
         follows[np.ix_(places, places)] += follow_counts(automaton)
     return follows
-
-
-def pooled_waits(releases: Sequence[Released]) -> list[Wait]:
-    """Each site's mean weighs as much as its automaton expects that pair of activities."""
-    seconds: defaultdict[tuple[str, str], float] = defaultdict(float)
-    weights: defaultdict[tuple[str, str], float] = defaultdict(float)
-    for release in releases:
-        names, follows = release.automaton.activities, follow_counts(release.automaton)
-        for (source, target), mean in release.waits.items():
-            seconds[names[source], names[target]] += follows[source, target] * mean
-            weights[names[source], names[target]] += follows[source, target]
-    return [
-        Wait(source=source, target=target, seconds=float(f"{seconds[source, target] / weight:.2g}"))
-        for (source, target), weight in sorted(weights.items())
-        if weight > 0
-    ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from google.protobuf.any_pb2 import Any
 
 from fedpm_server.discovery.releases import Released, pooled_directly_follows, read_release
+from fedpm_server.discovery.unseen import Unseen
 from fedpm_server.federation.federation import Federation, Total
 from fedpm_server.federation.strategy import JobStrategy, Question, answer_in
 from fedpm_shared.discovery.automata.dffa import Dffa
@@ -27,6 +28,7 @@ class Scored:
     model: Dffa
     relevance: float
     coverage: float
+    unseen_share: float
 
     @property
     def size(self) -> int:
@@ -53,10 +55,17 @@ class DiscoveryStrategy(JobStrategy):
     directly_follows: Scored
     shown_share: float
 
-    def __init__(self, federation: Federation, settings: DiscoverSettings) -> None:
+    def __init__(
+        self,
+        federation: Federation,
+        settings: DiscoverSettings,
+        reported: Iterable[tuple[str, str]],
+    ) -> None:
+        """`reported` are the steps that sites measured."""
         super().__init__(federation)
         self.settings = settings
         self.activities = settings.shown_activities(federation.vocabulary)
+        self.unseen = Unseen(self.activities, reported)
         self._models: list[Dffa] = []
 
     @abstractmethod
@@ -105,7 +114,7 @@ class DiscoveryStrategy(JobStrategy):
         scores = total.figures
         self.scorers, self.shown_share = total.sites, scores.shown_events / scores.events
         self.directly_follows, *self.scored = (
-            Scored(model, terms.relevance, terms.coverage)
+            Scored(model, terms.relevance, terms.coverage, round(self.unseen.share(model), 6))
             for model, terms in zip(self._models, scores.terms(), strict=True)
         )
         return None

@@ -3,6 +3,7 @@
 import platform
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
@@ -26,6 +27,7 @@ def job_record(federation: Federation, notes: Iterable[str] = ()) -> dict[str, A
         kind=job.settings.kind,
         settings=job.settings,
         job=job.id,
+        ended_on=datetime.now(UTC).date(),
         simulated=job.simulated,
         versions={
             "fedpm": __version__,
@@ -77,7 +79,7 @@ def _site_record(federation: Federation, name: str) -> SiteRecord:
 def _threshold_notes(federation: Federation) -> Iterator[str]:
     asked = federation.job.settings.min_cases
     if asked and any(site.min_cases > asked for site in federation.introductions.values()):
-        yield f"--min-cases {asked} is below a site's own policy, so there the policy applied."
+        yield f"The job's threshold of {asked} cases is below a site's own, which applied there."
 
 
 def _alignment_notes(

@@ -81,7 +81,8 @@ def _cohorts(measured: Measured) -> Iterator[Cohort]:
         if (figures := figures_of(tables, k)).cases:
             rest = {name: _less(everyone[name], table) for name, table in tables.items()}
             findings = Comparison(tables, rest, k, len(measured.sites) * (k - 1)).findings()
-            yield Cohort(value=group.cohort, figures=figures, findings=findings)
+            others = figures_of(rest, k)
+            yield Cohort(value=group.cohort, figures=figures, others=others, findings=findings)
 
 
 def _less(whole: Table, part: Table) -> Table:
@@ -106,8 +107,7 @@ def _notes(
     figures: Figures,
     cohorts: list[Cohort],
 ) -> Iterator[str]:
-    if (summed := len(measured.sites)) < (joined := len(federation.introductions)):
-        yield f"The figures are those of {summed} of the {joined} sites that joined."
+    yield from measured.notes
     if figures.withheld.steps >= _MUCH_WITHHELD:
         yield (
             f"{figures.withheld.steps:.0%} of all steps are too rare at their site to be shown. "

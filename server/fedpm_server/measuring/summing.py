@@ -35,6 +35,7 @@ class Measured:
     totals: GroupTotals
     sites: list[str]
     min_cases: int
+    notes: list[str]
 
     def tables(self, group: int = 0, of: GroupTotals | None = None) -> dict[str, Table]:
         return tables_of(self.lists[group], (of or self.totals).groups[group])
@@ -56,7 +57,11 @@ def sum_cells(federation: Federation) -> Measured:
     lists = [all_lists(group, federation.vocabulary, settings) for group in asked.groups]
     total = federation.sum("measure", asked, GroupTotals.zero(lists))
     min_cases = min(federation.introductions[site].min_cases for site in total.sites)
-    return Measured(named, asked, lists, total.figures, total.sites, min_cases)
+    summed, joined = len(total.sites), len(federation.introductions)
+    notes = [f"The measured figures are those of {summed} of the {joined} sites that joined."]
+    return Measured(
+        named, asked, lists, total.figures, total.sites, min_cases, notes * (summed < joined)
+    )
 
 
 def _read(answer: Any, vocabulary: Collection[str]) -> NamedCells:

@@ -1,7 +1,8 @@
 """result.json of a discovery job."""
 
-from typing import Literal, Self
+from typing import Literal, Self, override
 
+from fedpm_shared.measuring.figures import Figures
 from fedpm_shared.results.record import JobRecord, Stored
 from fedpm_shared.settings.discovery import DiscoverSettings
 
@@ -10,6 +11,8 @@ class Score(Stored):
     size: int
     relevance: float
     coverage: float
+    unseen_share: float | None = None
+    """Of its expected steps, those between two activities that no site reported as a step."""
 
 
 class ScoredModel(Score):
@@ -47,7 +50,22 @@ class DiscoverResult(JobRecord):
     shown_share: float
     """The share of events that the projection keeps."""
     site_fits: dict[str, SiteFit] = {}
+    observed: Figures | None = None
+    """Measured on every activity. Results of 0.1.0 have none."""
+    shown_steps: list[tuple[str, str]] | None = None
+    """The steps that sites reported for the projected logs, if they were projected."""
     waits: list[Wait] = []
+    """Measured, between the activities that the models speak of."""
+
+    def reported_steps(self) -> set[tuple[str, str]] | None:
+        """Those that a model's steps are checked against."""
+        if self.shown_steps is not None:
+            return set(self.shown_steps)
+        return {(s.source, s.target) for s in self.observed.steps} if self.observed else None
+
+    @override
+    def all_cases(self) -> int | None:
+        return self.observed.cases if self.observed else super().all_cases()
 
     @property
     def selected_model(self) -> ScoredModel:

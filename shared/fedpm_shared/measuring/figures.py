@@ -78,6 +78,11 @@ class NormFigures(Stored):
     """Open cases that have followed it so far."""
     deviations: list[Deviation]
 
+    @property
+    def share(self) -> float | None:
+        """Of the cases that can be judged, those that fit."""
+        return self.fitting / judged if (judged := self.fitting + self.deviating) else None
+
 
 class Withheld(Stored):
     """The shares that are in no row, because too few of a site's cases showed them."""
@@ -101,3 +106,7 @@ class Figures(Stored):
     rules: list[RuleFigures] = []
     norm: NormFigures | None = None
     withheld: Withheld = Withheld()
+
+    @property
+    def has_waits(self) -> bool:
+        return any(step.wait_seconds for step in self.steps)

@@ -16,6 +16,8 @@ from pydantic import (
     model_validator,
 )
 
+from fedpm_shared.pm4py_extra import import_pm4py
+
 MAX_STATES, MAX_TRANSITIONS = 10_000, 100_000
 _MAX_MARKINGS = 50_000
 _MAX_FILE_BYTES = 2**24
@@ -80,10 +82,7 @@ def _petri_net(path: Path) -> Any:
         raise ValueError("Give a .bpmn or .pnml file")
     if path.stat().st_size > _MAX_FILE_BYTES:
         raise ValueError("The file is over the limit of 16 MB")
-    try:
-        import pm4py
-    except ImportError:
-        raise ValueError("Reading it needs pm4py. Install it: pip install pm4py") from None
+    pm4py = import_pm4py(f"Reading {path.name}")
     try:
         with warnings.catch_warnings(action="ignore"):
             if path.suffix.lower() == ".pnml":

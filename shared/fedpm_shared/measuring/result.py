@@ -1,6 +1,6 @@
 """result.json of a measuring job."""
 
-from typing import Literal
+from typing import Literal, override
 
 from fedpm_shared.measuring.figures import Figures
 from fedpm_shared.results.record import JobRecord, SiteRecord, Stored
@@ -33,8 +33,9 @@ class MeasuredSite(SiteRecord):
 class Cohort(Stored):
     value: str
     figures: Figures
+    others: Figures
+    """All other cases, on this cohort's steps."""
     findings: list[Finding]
-    """Against all other cases."""
 
 
 class MeasureResult(JobRecord):
@@ -46,3 +47,7 @@ class MeasureResult(JobRecord):
     """How many sites `all` adds up."""
     open_cases_by: Literal["rule", "estimate", "rule at some sites, estimate at others"]
     cohorts: list[Cohort] = []
+
+    @override
+    def all_cases(self) -> int:
+        return self.all.cases

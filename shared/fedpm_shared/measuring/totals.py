@@ -31,7 +31,7 @@ TABLES = {
     "waiting": TableKind("activities"),
     "steps": TableKind("steps", has_spread=True),
     "finished_steps": TableKind("steps"),
-    "shown_steps": TableKind("shown_steps"),
+    "shown_steps": TableKind("shown_steps", has_spread=True),
     "variants": TableKind("variants"),
     "started": TableKind("periods"),
     "started_open": TableKind("periods"),

@@ -1,5 +1,6 @@
 """The part of result.json that every kind of job has: who took part, and under what rules."""
 
+from datetime import date
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -52,6 +53,8 @@ class JobRecord(Stored):
     kind: str
     settings: JobSettings
     job: str
+    ended_on: date | None = None
+    """In UTC."""
     simulated: bool
     versions: dict[str, str]
     protections: Protections
@@ -69,6 +72,11 @@ class JobRecord(Stored):
     """The site whose copy this is, or None for the coordinator's."""
     own_scores: dict[str, float] = {}
     """In a site's copy: its exact scores, which it added itself."""
+
+    def all_cases(self) -> int | None:
+        """None where some site's number is not known here."""
+        cases = [site.cases for site in self.sites if site.cases is not None]
+        return sum(cases) if len(cases) == len(self.participants) else None
 
     def for_site(self, name: str) -> Self:
         """The copy that a site receives: the global result, and no other site's figures."""

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!fedpm_shared/wire/discovery.proto\x12\x05\x66\x65\x64pm\"\x90\x01\n\tAutomaton\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x12\n\nactivities\x18\x02 \x03(\t\x12\x0e\n\x06starts\x18\x03 \x01(\x01\x12\r\n\x05stops\x18\x04 \x03(\x01\x12\x0f\n\x07sources\x18\x05 \x03(\x05\x12\x0e\n\x06labels\x18\x06 \x03(\x05\x12\x0f\n\x07targets\x18\x07 \x03(\x05\x12\x0e\n\x06\x63ounts\x18\x08 \x03(\x01\"\n\n\x08\x44iscover\"a\n\x07Release\x12#\n\tautomaton\x18\x01 \x01(\x0b\x32\x10.fedpm.Automaton\x12\x1e\n\x05waits\x18\x02 \x03(\x0b\x32\x0f.fedpm.MeanWait\x12\x11\n\trelevance\x18\x03 \x01(\x01\";\n\x08MeanWait\x12\x0e\n\x06source\x18\x01 \x01(\r\x12\x0e\n\x06target\x18\x02 \x01(\r\x12\x0f\n\x07seconds\x18\x03 \x01(\x01\"/\n\x0bScoreModels\x12 \n\x06models\x18\x01 \x03(\x0b\x32\x10.fedpm.Automaton\"0\n\rScoreSelected\x12\x1f\n\x05model\x18\x01 \x01(\x0b\x32\x10.fedpm.Automaton\"*\n\x03\x46it\x12\x11\n\trelevance\x18\x01 \x01(\x01\x12\x10\n\x08\x63overage\x18\x02 \x01(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!fedpm_shared/wire/discovery.proto\x12\x05\x66\x65\x64pm\"\x90\x01\n\tAutomaton\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x12\n\nactivities\x18\x02 \x03(\t\x12\x0e\n\x06starts\x18\x03 \x01(\x01\x12\r\n\x05stops\x18\x04 \x03(\x01\x12\x0f\n\x07sources\x18\x05 \x03(\x05\x12\x0e\n\x06labels\x18\x06 \x03(\x05\x12\x0f\n\x07targets\x18\x07 \x03(\x05\x12\x0e\n\x06\x63ounts\x18\x08 \x03(\x01\"\n\n\x08\x44iscover\"A\n\x07Release\x12#\n\tautomaton\x18\x01 \x01(\x0b\x32\x10.fedpm.Automaton\x12\x11\n\trelevance\x18\x02 \x01(\x01\"/\n\x0bScoreModels\x12 \n\x06models\x18\x01 \x03(\x0b\x32\x10.fedpm.Automaton\"0\n\rScoreSelected\x12\x1f\n\x05model\x18\x01 \x01(\x0b\x32\x10.fedpm.Automaton\"*\n\x03\x46it\x12\x11\n\trelevance\x18\x01 \x01(\x01\x12\x10\n\x08\x63overage\x18\x02 \x01(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,13 +36,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DISCOVER']._serialized_start=191
   _globals['_DISCOVER']._serialized_end=201
   _globals['_RELEASE']._serialized_start=203
-  _globals['_RELEASE']._serialized_end=300
-  _globals['_MEANWAIT']._serialized_start=302
-  _globals['_MEANWAIT']._serialized_end=361
-  _globals['_SCOREMODELS']._serialized_start=363
-  _globals['_SCOREMODELS']._serialized_end=410
-  _globals['_SCORESELECTED']._serialized_start=412
-  _globals['_SCORESELECTED']._serialized_end=460
-  _globals['_FIT']._serialized_start=462
-  _globals['_FIT']._serialized_end=504
+  _globals['_RELEASE']._serialized_end=268
+  _globals['_SCOREMODELS']._serialized_start=270
+  _globals['_SCOREMODELS']._serialized_end=317
+  _globals['_SCORESELECTED']._serialized_start=319
+  _globals['_SCORESELECTED']._serialized_end=367
+  _globals['_FIT']._serialized_start=369
+  _globals['_FIT']._serialized_end=411
 # @@protoc_insertion_point(module_scope)

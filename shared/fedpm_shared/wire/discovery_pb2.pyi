@@ -96,7 +96,6 @@ class Release(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     AUTOMATON_FIELD_NUMBER: _builtins.int
-    WAITS_FIELD_NUMBER: _builtins.int
     RELEVANCE_FIELD_NUMBER: _builtins.int
     relevance: _builtins.float
     """FedCGASPD only, which clusters by it: the automaton's relevance at the site, rounded."""
@@ -104,49 +103,19 @@ class Release(_message.Message):
     def automaton(self) -> Global___Automaton:
         """Absent if too few cases share any behaviour."""
 
-    @_builtins.property
-    def waits(self) -> _containers.RepeatedCompositeFieldContainer[Global___MeanWait]: ...
     def __init__(
         self,
         *,
         automaton: Global___Automaton | None = ...,
-        waits: _abc.Iterable[Global___MeanWait] | None = ...,
         relevance: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["automaton", b"automaton"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["automaton", b"automaton", "relevance", b"relevance", "waits", b"waits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["automaton", b"automaton", "relevance", b"relevance"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Release: _TypeAlias = Release  # noqa: Y015
-
-@_typing.final
-class MeanWait(_message.Message):
-    """The mean time between two of the automaton's activities, rounded."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    SOURCE_FIELD_NUMBER: _builtins.int
-    TARGET_FIELD_NUMBER: _builtins.int
-    SECONDS_FIELD_NUMBER: _builtins.int
-    source: _builtins.int
-    target: _builtins.int
-    seconds: _builtins.float
-    def __init__(
-        self,
-        *,
-        source: _builtins.int = ...,
-        target: _builtins.int = ...,
-        seconds: _builtins.float = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["seconds", b"seconds", "source", b"source", "target", b"target"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___MeanWait: _TypeAlias = MeanWait  # noqa: Y015
 
 @_typing.final
 class ScoreModels(_message.Message):

@@ -33,8 +33,8 @@ function dataset(series) {
 
 function scale(axis) {
   const format = FORMATS[axis.format];
-  const settings = { type: axis.scale, title: { display: true, text: axis.title } };
-  if (axis.scale === "category") return { ...settings, offset: true };
+  const settings = { type: axis.scale, beginAtZero: axis.from_zero, title: { display: true, text: axis.title } };
+  if (axis.scale === "category") return { ...settings, offset: true, labels: axis.labels ?? undefined };
   const ticks = { maxTicksLimit: 7, maxRotation: 0, callback: (value) => format(value) };
   if (axis.scale === "logarithmic") {
     const round = (tick) => /^[125]0*$/.test(tick.value);

@@ -1,53 +1,32 @@
 // What the map says about one node or arc, and which parts of it stand out.
 
-const MOST_NEXT_STEPS = 8;
+const PARTS = ".node, .edge";
 
-const nodeOf = (map, id) => map.nodes.find((node) => node.id === id);
-
-const nameOf = (node) =>
-  node.kind === "activity" ? data.names[node.activity] : { start: "(start)", end: "(end)", junction: "(junction)" }[node.kind];
-
-const table = (rows) => element("table", ...rows.map((row) => element("tr", ...row.map((cell) => element("td", cell)))));
-
-function describeNode(map, node) {
-  const exits = map.arcs.filter((arc) => arc.source === node.id).sort((a, b) => b.frequency - a.frequency);
-  const places = map.nodes.filter((other) => other.kind === "activity" && other.activity === node.activity);
-  const lines = [`${count(node.frequency)} ${node.id <= END ? "cases" : "times"}`];
-  if (places.length > 1) {
-    lines.push(`${count(sum(places, (place) => place.frequency))} times over its ${places.length} places on the map`);
-  }
-  if (node.kind === "junction") lines.push("Any way in may be followed by any way out.");
-  const rows = exits
-    .slice(0, MOST_NEXT_STEPS)
-    .map((arc) => [
-      `→ ${nameOf(nodeOf(map, arc.target))}`,
-      percent(arc.frequency / sum(exits, (exit) => exit.frequency)),
-      arc.wait === null ? "" : duration(arc.wait),
-    ]);
-  if (exits.length > rows.length) rows.push([`and ${exits.length - rows.length} more`]);
-  return [element("strong", nameOf(node)), ...lines.map((line) => element("p", line)), table(rows)];
+/** An element whose children are elements or text. Text is never read as markup. */
+function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
 }
 
-function describeArc(map, arc) {
-  const leaving = sum(map.arcs, (other) => (other.source === arc.source ? other.frequency : 0));
-  const rows = [
-    ["Times taken", count(arc.frequency)],
-    ["Probability", percent(arc.frequency / leaving)],
-  ];
-  if (arc.wait !== null) rows.push(["Mean wait", duration(arc.wait)]);
-  if (arc.skips) rows.push(["Through hidden activities", percent(arc.skips / arc.frequency)]);
-  return [element("strong", `${nameOf(nodeOf(map, arc.source))} → ${nameOf(nodeOf(map, arc.target))}`), table(rows)];
-}
+/** The node or arc that a group of the drawing belongs to. maps/dot.py gives the ids. */
+const partOf = (map, group) => (group.id.startsWith("n") ? map.nodes : map.arcs)[group.id.slice(1)];
 
-/** Shows the details of a part of the drawing beside a point, or else beside the part. */
-function showDetails(map, part, pointer) {
+const groupsOf = (arcs) => arcs.flatMap((arc) => [..."aft"].map((kind) => kind + arc.id).concat(arc.ends.map((id) => `n${id}`)));
+
+const titleOf = (map, part) => part.name ?? `${map.nodes[part.source].name} → ${map.nodes[part.target].name}`;
+
+/** Shows the details of a group of the drawing beside a point, or else beside the group. */
+function showDetails({ map, cut, svg }, group, pointer) {
   const tooltip = document.getElementById("tooltip");
+  const part = group && partOf(map, group);
+  const touches = (arc) => arc === part || (part?.name && [arc.source, arc.target].includes(part.id));
+  mark(svg, "near", groupsOf(cut.arcs.filter(touches)));
   tooltip.hidden = !part;
   if (!part) return;
-  const id = Number(part.id.slice(1));
-  const isNode = part.id.startsWith("n");
-  tooltip.replaceChildren(...(isNode ? describeNode(map, nodeOf(map, id)) : describeArc(map, map.arcs[id])));
-  const box = part.getBoundingClientRect();
+  const rows = part.facts.map((row) => element("tr", ...row.map((cell) => element("td", cell))));
+  tooltip.replaceChildren(element("strong", titleOf(map, part)), element("table", ...rows));
+  const box = group.getBoundingClientRect();
   const [x, y] = [pointer?.clientX ?? box.right, pointer?.clientY ?? box.bottom];
   const page = document.documentElement;
   const above = y + tooltip.offsetHeight + 20 > page.clientHeight;
@@ -55,21 +34,37 @@ function showDetails(map, part, pointer) {
   tooltip.style.top = `${scrollY + (above ? y - tooltip.offsetHeight - 14 : y + 14)}px`;
 }
 
-/** Gives exactly the parts with these ids the class `name`, and the drawing `has-<name>` if there are any. */
+/** Gives exactly the groups with these ids the class `name`, and the drawing `has-<name>` if there are any. */
 function mark(svg, name, ids) {
   const wanted = new Set(ids);
   svg.classList.toggle(`has-${name}`, wanted.size > 0);
-  for (const part of svg.querySelectorAll(".node, .edge")) part.classList.toggle(name, wanted.has(part.id));
+  for (const group of svg.querySelectorAll(PARTS)) group.classList.toggle(name, wanted.has(group.id));
 }
 
-const partsOf = (arcs) => arcs.flatMap((arc) => [`a${arc.id}`, `e${arc.id}`, `n${arc.source}`, `n${arc.target}`]);
+/** Graphviz's text as an element. The highlight is in attributes, so that a download keeps it. */
+function pictureOf(drawing, highlighted) {
+  const svg = new DOMParser().parseFromString(drawing, "image/svg+xml").documentElement;
+  svg.querySelectorAll("title").forEach((title) => title.remove());
+  for (const group of highlighted.length ? svg.querySelectorAll(PARTS) : []) {
+    if (highlighted.includes(group.id)) group.classList.add("chosen");
+    else group.setAttribute("opacity", 0.18);
+  }
+  return svg;
+}
 
-/** Thin arcs are hard to point at, so each gets a wide, invisible twin. */
-function widenArcs(svg) {
+/** Thin arcs get a wide, invisible twin to point at, and Tab visits every node and arc from the top down. */
+function makeReachable(map, svg) {
   for (const path of svg.querySelectorAll(".edge > path")) {
     const twin = document.createElementNS(svg.namespaceURI, "path");
     twin.setAttribute("d", path.getAttribute("d"));
     twin.classList.add("twin");
     path.after(twin);
+  }
+  const hasNoFigure = (group) => group.id.startsWith("a") && !svg.getElementById(`f${group.id.slice(1)}`);
+  const stops = [...svg.querySelectorAll(PARTS)].filter((group) => group.matches(".node") || hasNoFigure(group));
+  const tops = new Map(stops.map((group) => [group, group.getBBox().y]));
+  for (const group of stops.sort((a, b) => tops.get(a) - tops.get(b))) {
+    Object.assign(group, { tabIndex: 0, role: "img", ariaLabel: titleOf(map, partOf(map, group)) });
+    group.parentNode.append(group);
   }
 }

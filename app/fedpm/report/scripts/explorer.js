@@ -1,170 +1,102 @@
-// Ties the sliders, the search and the buttons to the map.
+// What the reader has chosen, and the map that follows from it.
 
-const READABLE_ARCS = 60;
+const LAPTOP_WIDTH = 900;
+const models = maps.filter((map) => map.view === "model").sort((a, b) => a.scores.size - b.scores.size);
+
+/** Where a number is null, the map's own opening applies. */
+const FIRST_STATE = Object.freeze({
+  group: maps[0].group,
+  view: maps[0].view,
+  model: models.findIndex((map) => map.scores.is_selected),
+  activities: null,
+  arcs: null,
+  zoom: null,
+  path: null,
+  query: "",
+});
+const state = { ...FIRST_STATE };
 
 const control = (id) => document.getElementById(id);
-const frame = control("map");
-const viewport = new Viewport(frame);
+const viewport = new Viewport(control("map"), (zoom) => (state.zoom = zoom));
 const layout = new Layout();
 
-/** SVG text by its DOT source. */
-const drawings = new Map();
+/** What is on the screen, or null. It follows the state once `rendering` is done. */
 let shown = null;
-let requests = 0;
-let match = -1;
+let rendering = null;
+let renderings = 0;
 
-const view = () => document.querySelector("[name=view]:checked").value;
-
-function chooseModel(index, trace) {
-  const model = data.models[index];
-  const activities = rankedActivities(unpack(model)).length;
-  control("detail").value = index;
-  control("detail").ariaValueText = `size ${model.size}`;
-  control("size").textContent = number(model.size);
-  control("relevance").textContent = number(model.relevance, 1);
-  control("coverage").textContent = percent(model.coverage);
-  control("model-file").textContent = model.file;
-  control("back").disabled = index === data.selected;
-  const slider = control("activities");
-  const kept = slider.value === slider.max ? activities : slider.value;
-  Object.assign(slider, { max: activities, value: kept, disabled: activities < 2 });
-  charts.front.data.datasets[0].data = [{ x: model.size, y: model.relevance }];
-  charts.front.update();
-  return redraw(trace);
+function update(change) {
+  Object.assign(state, change);
+  return (rendering = render(++renderings));
 }
 
-/** `trace` is a likely path to keep on the map and to mark. */
-async function redraw(trace) {
-  const whole = unpack(data.models[control("detail").valueAsNumber]);
-  const ranked = rankedActivities(whole);
-  const visible = ranked.slice(0, control("activities").valueAsNumber);
-  const map = keepingOnly(whole, new Set(visible));
-  const path = trace ? route(map, trace) : [];
-  const drawn = mainPaths(map, arcBudget(map), path);
-  const steps = (part) => sum(part.arcs, (arc) => arc.frequency);
-  control("activities-shown").textContent = `${visible.length} of ${ranked.length}`;
-  control("arcs-shown").textContent =
-    drawn.arcs.length === map.arcs.length
-      ? `all ${map.arcs.length}`
-      : `${drawn.arcs.length} of ${map.arcs.length}, with ${percent(steps(drawn) / steps(map))} of steps`;
-  const drawing = await layOut(toDot(drawn));
-  if (drawing === undefined) return;
-  shown = drawing && { map, drawn, drawing, svg: parse(drawing) };
-  frame.ariaBusy = "false";
-  control("status").textContent = shown ? "" : "This map is too tangled to draw. Show fewer arcs or less detail.";
-  if (!shown) return frame.replaceChildren();
-  widenArcs(shown.svg);
-  viewport.open(shown.svg);
-  paint(shown.svg, drawn, view());
-  search();
-  mark(shown.svg, "path", partsOf(path));
+function chosenMap() {
+  if (state.view === "model") return models[state.model];
+  const views = maps.filter((map) => map.group === state.group);
+  return views.find((map) => map.view === state.view) ?? views[0];
 }
 
-/** The slider is at what a reader can take in, until it is moved. Then it keeps its share of the arcs. */
-function arcBudget(map) {
-  const slider = control("arcs");
-  if (slider.dataset.moved) return (slider.valueAsNumber / 100) * map.arcs.length;
-  slider.value = Math.ceil((100 * READABLE_ARCS) / map.arcs.length);
-  return READABLE_ARCS;
-}
-
-/** The SVG text, null if there can be none, or undefined if another map is wanted by now. */
-async function layOut(dot) {
-  const request = ++requests;
-  if (drawings.has(dot)) return drawings.get(dot);
-  frame.ariaBusy = "true";
-  control("status").textContent = "Drawing…";
+async function render(turn) {
+  const map = chosenMap();
+  const query = state.query.trim().toLowerCase();
+  const found = map.nodes.filter((node) => query && node.kind === "activity" && node.name.toLowerCase().includes(query));
+  const path = (map.paths[state.path] ?? []).map((id) => map.arcs[id]);
+  const most = { activities: state.activities ?? map.opening.activities, arcs: state.arcs ?? map.opening.arcs };
+  const cut = cutOf(map, most, path, found);
+  showControls(map, most, cut, found);
+  control("map").ariaBusy = "true";
   // A slider that is being dragged asks for many maps that nobody will see.
-  await new Promise((resolve) => setTimeout(resolve, 50));
-  if (request !== requests) return undefined;
-  const drawing = await layout.draw(dot);
-  if (drawing) drawings.set(dot, drawing);
-  return request === requests ? (drawing ?? null) : undefined;
+  await new Promise((resolve) => setTimeout(resolve, 30));
+  const drawing = turn === renderings && (await layout.draw(toDot(map, cut)));
+  if (turn !== renderings) return rendering;
+  const svg = drawing && pictureOf(drawing, groupsOf(path));
+  if (svg && isOpening() && !fitsAcross(svg) && cut.arcs.length > cut.nodes.length / 2) {
+    map.opening.arcs = Math.floor(0.9 * Math.min(most.arcs, cut.eligible));
+    return render(turn);
+  }
+  shown = svg ? { map, cut, svg, drawing, path, found: found.filter((node) => cut.nodes.includes(node)) } : null;
+  control("map").ariaBusy = "false";
+  control("status").textContent = svg ? "" : "This map is too tangled to draw. Show fewer arcs.";
+  control("tooltip").hidden = true;
+  if (!svg) return control("map").replaceChildren();
+  viewport.show(svg, state.zoom);
+  makeReachable(map, svg);
+  mark(svg, "found", shown.found.map((node) => `n${node.id}`));
 }
 
-function parse(drawing) {
-  const svg = new DOMParser().parseFromString(drawing, "image/svg+xml").documentElement;
-  svg.querySelectorAll("title").forEach((title) => title.remove());
-  return svg;
+const isOpening = () => !state.query && [state.activities, state.arcs, state.path].every((value) => value === null);
+
+const fitsAcross = (svg) => svg.viewBox.baseVal.width * READABLE_SCALE <= Math.max(control("map").clientWidth, LAPTOP_WIDTH);
+
+function showControls(map, most, cut, found) {
+  const slide = (id, value, max, whole) => {
+    Object.assign(control(id), { max, value: Math.min(value, max), disabled: max < 2 });
+    control(`${id}-shown`).textContent = `${number(Math.min(value, max))} of ${number(whole)}`;
+  };
+  slide("activities", most.activities, map.activities, map.activities);
+  slide("arcs", most.arcs, cut.eligible, map.all_arcs);
+  control("explorer").dataset.view = map.view;
+  control("search").value = state.query;
+  control("matches").textContent = state.query.trim() && `${found.length} found`;
+  if (control("group")) control("group").value = state.group;
+  for (const radio of control("views").querySelectorAll("input")) {
+    radio.checked = radio.value === map.view;
+    radio.disabled = !maps.some((other) => other.group === state.group && other.view === radio.value);
+  }
+  for (const button of document.querySelectorAll("[data-path]")) {
+    button.ariaPressed = map.view !== "model" && button.dataset.group === state.group && +button.dataset.path === state.path;
+  }
+  if (map.view === "model") showScores(map.scores);
 }
 
-function search() {
-  if (!shown) return [];
-  const query = control("search").value.trim().toLowerCase();
-  const found = shown.drawn.nodes.filter((node) => node.kind === "activity" && nameOf(node).toLowerCase().includes(query));
-  mark(shown.svg, "found", query ? found.map((node) => `n${node.id}`) : []);
-  mark(shown.svg, "path", []);
-  showDetails(shown.map, null);
-  control("matches").textContent = query ? `${found.length} found` : "";
-  return found;
+function showScores(scores) {
+  Object.assign(control("detail"), { max: models.length - 1, value: state.model, ariaValueText: `size ${scores.size}` });
+  control("detail-shown").textContent = scores.is_selected ? "the selected model" : "";
+  control("size").textContent = number(scores.size);
+  control("relevance").textContent = number(scores.relevance, 1);
+  control("coverage").textContent = percent(scores.coverage);
+  control("unseen").textContent = scores.unseen_share === null ? "–" : percent(scores.unseen_share);
+  control("model-file").textContent = scores.file;
+  charts.front.data.datasets[0].data = [{ x: scores.size, y: scores.relevance }];
+  charts.front.update();
 }
-
-function visitMatch(step) {
-  const found = search();
-  if (!found.length) return;
-  match = (Math.max(match, step < 0 ? 0 : -1) + step + found.length) % found.length;
-  const part = shown.svg.getElementById(`n${found[match].id}`);
-  part.scrollIntoView({ block: "center", inline: "center" });
-  control("matches").textContent = `${match + 1} of ${found.length}`;
-  showDetails(shown.map, part);
-}
-
-function point(event) {
-  if (!shown) return;
-  const part = event.type === "pointerleave" ? null : event.target.closest(".node, .edge");
-  const touches = (arc) => partsOf([arc]).includes(part?.id);
-  mark(shown.svg, "near", partsOf(shown.drawn.arcs.filter(touches)));
-  showDetails(shown.map, part, event);
-}
-
-async function showPath(activities) {
-  control("search").value = "";
-  control("activities").value = control("activities").max;
-  await chooseModel(data.selected, activities);
-  frame.focus({ preventScroll: true });
-  control("explorer").scrollIntoView();
-}
-
-function download() {
-  if (!shown) return;
-  const svg = parse(shown.drawing);
-  paint(svg, shown.drawn, view());
-  const file = new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
-  Object.assign(element("a"), { href: URL.createObjectURL(file), download: "map.svg" }).click();
-}
-
-function showFirstMatch() {
-  match = -1;
-  const [first] = search();
-  if (!first || !control("search").value) return;
-  shown.svg.getElementById(`n${first.id}`).scrollIntoView({ block: "nearest", inline: "center" });
-}
-
-const on = (id, type, listener) => control(id).addEventListener(type, listener);
-
-on("detail", "input", () => chooseModel(control("detail").valueAsNumber));
-on("back", "click", () => chooseModel(data.selected));
-on("activities", "input", () => redraw());
-on("arcs", "input", ({ target }) => {
-  target.dataset.moved = "yes";
-  redraw();
-});
-on("views", "change", () => shown && paint(shown.svg, shown.drawn, view()));
-on("zoom-in", "click", () => viewport.zoom(ZOOM_STEP));
-on("zoom-out", "click", () => viewport.zoom(1 / ZOOM_STEP));
-on("fit", "click", () => viewport.fit());
-on("download", "click", download);
-on("search", "input", showFirstMatch);
-on("search", "keydown", (event) => event.key === "Enter" && visitMatch(event.shiftKey ? -1 : 1));
-on("explorer", "keydown", (event) => event.key === "Escape" && search());
-on("map", "pointermove", point);
-on("map", "pointerdown", point);
-on("map", "pointerleave", (event) => event.pointerType === "mouse" && point(event));
-on("map", "click", () => shown && mark(shown.svg, "path", []));
-on("paths", "click", ({ target }) => target.dataset.path && showPath(data.paths[target.dataset.path]));
-charts.front.options.onClick = (event) => {
-  const distance = (model) => Math.abs(charts.front.scales.x.getPixelForValue(model.size) - event.x);
-  chooseModel(data.models.indexOf(data.models.reduce((a, b) => (distance(b) < distance(a) ? b : a))));
-};
-
-chooseModel(data.selected);

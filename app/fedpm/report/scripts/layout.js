@@ -10,9 +10,11 @@ class Layout {
   #program = null;
   #worker = null;
   #abandon = null;
+  #drawings = new Map();
 
   /** The SVG text, or undefined if Graphviz fails, runs out of time or is given another map. */
   async draw(dot) {
+    if (this.#drawings.has(dot)) return this.#drawings.get(dot);
     const program = await (this.#program ??= this.#unpack());
     this.#abandon?.();
     const worker = (this.#worker ??= new Worker(program));
@@ -20,7 +22,8 @@ class Layout {
       const finish = (drawing) => {
         clearTimeout(timer);
         this.#abandon = null;
-        if (!drawing) {
+        if (drawing) this.#drawings.set(dot, drawing);
+        else {
           worker.terminate();
           this.#worker = null;
         }
@@ -34,9 +37,7 @@ class Layout {
   }
 
   async #unpack() {
-    const packed = Uint8Array.from(atob(data.graphviz), (letter) => letter.charCodeAt(0));
-    const library = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
-    const parts = [await new Response(library).blob(), WORKER];
+    const parts = [await unpacked(data.graphviz).blob(), WORKER];
     return URL.createObjectURL(new Blob(parts, { type: "text/javascript" }));
   }
 }

@@ -1,20 +1,9 @@
-"""Other ways to look at an automaton: as a directly-follows graph, or by its likeliest traces."""
-
-import heapq
-import math
-from dataclasses import dataclass
-from itertools import count
+"""An automaton as a directly-follows graph."""
 
 import numpy as np
 
 from fedpm_shared.discovery.arrays import Floats
 from fedpm_shared.discovery.automata.dffa import Dffa, build_dffa
-
-
-@dataclass(frozen=True)
-class LikelyTrace:
-    activities: tuple[str, ...]
-    probability: float
 
 
 def follow_counts(dffa: Dffa) -> Floats:
@@ -42,38 +31,3 @@ def graph_of_follows(activities: tuple[str, ...], follows: Floats) -> Dffa:
 def directly_follows(dffa: Dffa) -> Dffa:
     """Join all steps with one label. This changes the language."""
     return graph_of_follows(dffa.activities, follow_counts(dffa))
-
-
-def likeliest_traces(dffa: Dffa, n: int) -> list[LikelyTrace]:
-    """The n most probable traces, or all if there are fewer, likeliest first."""
-    outgoing, labels, targets = dffa.outgoing(), dffa.labels.tolist(), dffa.targets.tolist()
-    step_bits = (-np.log2(dffa.probabilities)).tolist()
-    stop_chances = (dffa.stops / dffa.visits).tolist()
-    # Paths come off the heap cheapest first, and no state is on more than n of the best.
-    passes = [0] * dffa.states
-    paths: list[tuple[int, int]] = []
-    arrival = count()
-    heap: list[tuple[float, int, int | None, int]] = [(0.0, next(arrival), 0, -1)]
-    found: list[LikelyTrace] = []
-    while heap and len(found) < n:
-        bits, _, state, path = heapq.heappop(heap)
-        if state is None:
-            found.append(LikelyTrace(_spell(dffa, paths, path), 2.0**-bits))
-        elif passes[state] < n:
-            passes[state] += 1
-            if chance := stop_chances[state]:
-                heapq.heappush(heap, (bits - math.log2(chance), next(arrival), None, path))
-            for step in outgoing[state]:
-                paths.append((path, labels[step]))
-                longer = (bits + step_bits[step], next(arrival), targets[step], len(paths) - 1)
-                heapq.heappush(heap, longer)
-    return found
-
-
-def _spell(dffa: Dffa, paths: list[tuple[int, int]], path: int) -> tuple[str, ...]:
-    """Each path is a shorter one and a label."""
-    backwards = []
-    while path >= 0:
-        path, label = paths[path]
-        backwards.append(dffa.activities[label])
-    return tuple(reversed(backwards))

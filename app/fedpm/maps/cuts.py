@@ -1,5 +1,6 @@
 """The part of a map that is drawn. The report's scripts/cuts.js cuts maps by the same rule."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from fedpm.maps.dot import SHOWN_ARCS, shortcuts, statements_of
@@ -15,15 +16,26 @@ class Cut(NamedTuple):
 
 WHOLE = Cut(2**31, 2**31)
 _READABLE = Cut(25, 45)
+_SPARE_ARCS = 15
 
 
-def readable_cut(process_map: ProcessMap, most: Cut = _READABLE) -> Cut:
-    """With no activity that only rarer arcs would reach."""
-    names = {
-        process_map.nodes[end].activity for arc in process_map.arcs[: most.arcs] for end in arc[:2]
-    }
+def readable_cut(process_map: ProcessMap) -> Cut:
+    """As much as a reader can take in, and a few more arcs where an activity would have none."""
+    activities = min(cut_to(process_map, _READABLE.arcs).activities, _READABLE.activities)
+    names, nodes = {"", *process_map.activities[:activities]}, process_map.nodes
+    pairs = ({nodes[arc.source].activity, nodes[arc.target].activity} for arc in process_map.arcs)
+    alone, arcs = set(names), _READABLE.arcs
+    for number, pair in enumerate(islice(filter(names.issuperset, pairs), arcs + _SPARE_ARCS), 1):
+        if not alone.isdisjoint(pair):
+            alone, arcs = alone - pair, max(arcs, number)
+    return Cut(activities, arcs)
+
+
+def cut_to(process_map: ProcessMap, arcs: int) -> Cut:
+    """The first arcs, with no activity that only later ones would reach."""
+    names = {process_map.nodes[end].activity for arc in process_map.arcs[:arcs] for end in arc[:2]}
     ranks = [rank for rank, name in enumerate(process_map.activities, start=1) if name in names]
-    return Cut(min(max(ranks, default=1), most.activities), most.arcs)
+    return Cut(max(ranks, default=1), arcs)
 
 
 def to_dot(process_map: ProcessMap, cut: Cut = WHOLE) -> str:

@@ -122,7 +122,7 @@ def _line(number: int, arc: Arc, line: str, is_upward: bool) -> str:
     if not arc.text:
         return edge(source, target, f"id=a{number}, minlen=2")
     if source == target:
-        return edge(source, target, f"id=a{number}, label=<&nbsp;{label(arc.text)}>")
+        return edge(source, target, f"id=a{number}, label=<&nbsp;&nbsp;{label(arc.text)}>")
     return " ".join(
         (
             f"{figure} [id={figure}, label=<{label(arc.text)}>, {look.FIGURE}]",

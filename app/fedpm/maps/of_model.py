@@ -21,22 +21,16 @@ _MOST_LISTED = 5
 def probability_map(dffa: Dffa, reported: Collection[Pair] | None = None) -> ProcessMap:
     """`reported` are the steps that sites reported. Arcs that allow any other are marked."""
     bare = paths_of(dffa)
-    nodes, before = bare.nodes, defaultdict(list)
-    for arc in bare.arcs:
-        before[arc.target].append(nodes[arc.source].activity)
+    nodes, unseen = bare.nodes, {} if reported is None else _unseen_steps(bare, reported)
 
     def painted(arc: Arc) -> Arc:
-        source, target = nodes[arc.source], nodes[arc.target]
-        names = before[arc.source] if source.kind == "junction" else [source.activity]
-        pairs = [(name, target.activity) for name in names if name and target.activity]
-        unseen = [] if reported is None else [pair for pair in pairs if pair not in reported]
-        chance = percent(arc.frequency / source.frequency)
-        marked = (("No site reported", " → ".join(pair)) for pair in unseen[:_MOST_LISTED])
+        chance = percent(arc.frequency / nodes[arc.source].frequency)
+        pairs = unseen.get(arc, [])[:_MOST_LISTED]
         return arc._replace(
             text="" if chance == "100%" else chance,
             shade=arc.frequency,
-            facts=(("Probability", chance), *marked),
-            is_unseen=bool(unseen),
+            facts=(("Probability", chance), *(("No site reported", " → ".join(p)) for p in pairs)),
+            is_unseen=bool(pairs),
         )
 
     def expected(node: Node) -> Node:
@@ -48,7 +42,7 @@ def probability_map(dffa: Dffa, reported: Collection[Pair] | None = None) -> Pro
         [painted(arc) for arc in bare.arcs],
         bare.activities,
         "violet",
-        "A model. Its figures are probabilities, and no counts.",
+        "A model. Its figures are probabilities, not counts.",
     )
 
 
@@ -84,6 +78,19 @@ def paths_of(dffa: Dffa, *, spare_arcs: int = 1) -> ProcessMap:
     for node in nodes:
         totals.update({node.activity: node.frequency})
     return ProcessMap(nodes, heavy_first(arcs), [name for name, _ in totals.most_common() if name])
+
+
+def _unseen_steps(paths: ProcessMap, reported: Collection[Pair]) -> dict[Arc, list[Pair]]:
+    """A step through a junction takes two arcs, and is put down to the rarer."""
+    nodes, ways_in, unseen = paths.nodes, defaultdict(list), defaultdict(list)
+    for arc in paths.arcs:
+        ways_in[arc.target].append(arc)
+    for last in paths.arcs:
+        for first in ways_in[last.source] if nodes[last.source].kind == "junction" else [last]:
+            pair = nodes[first.source].activity, nodes[last.target].activity
+            if all(pair) and pair not in reported:
+                unseen[first if first.frequency < last.frequency else last].append(pair)
+    return unseen
 
 
 def _nodes(dffa: Dffa) -> tuple[list[Node], list[list[int]], list[dict[int, float]]]:

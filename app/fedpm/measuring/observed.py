@@ -11,7 +11,7 @@ from fedpm.exports.bpmn import to_bpmn
 from fedpm.exports.dfg import DirectlyFollows, measured_graph, to_dfg
 from fedpm.exports.formats import check_view, writer_for
 from fedpm.exports.pm4py_objects import mined_diagram, opened_by_pm4py
-from fedpm.maps.cuts import WHOLE, Cut, readable_cut
+from fedpm.maps.cuts import Cut, cut_to, readable_cut
 from fedpm.maps.of_figures import observed_map
 from fedpm.maps.pictures import picture_writers, to_svg
 from fedpm.maps.process_map import ProcessMap, View
@@ -63,9 +63,7 @@ class Observed:
         if view == "time" and not self.figures.has_waits:
             raise InputError("There are no waiting times, because the logs had no timestamps.")
         drawn = observed_map(self.figures, view)
-        return drawn, readable_cut(drawn) if arcs is None else readable_cut(
-            drawn, WHOLE._replace(arcs=arcs)
-        )
+        return drawn, readable_cut(drawn) if arcs is None else cut_to(drawn, arcs)
 
     def _repr_svg_(self) -> str:
         return self.to_svg()

@@ -81,7 +81,7 @@ class Standing:
         if (waits[0] * rates[1] > waits[1] * rates[0]) == is_more:
             means = " against ".join(map(spelled_duration, waits))
             return f", mostly as the mean wait is {'longer' if is_more else 'shorter'}: {means}"
-        times = " against ".join(f"{100 * rate:,.0f}" for rate in rates)
+        times = " against ".join(f"{round(100 * rate, rate < 0.1):g}" for rate in rates)
         often = f"{'more' if is_more else 'less'} often: {times} times in 100 cases"
         return f", mostly as they take that step {often}"
 

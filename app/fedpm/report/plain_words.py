@@ -51,12 +51,12 @@ def why_totals_differ(figures: Figures, protections: Protections) -> Iterator[st
         ):
             if rare := cases - sum(getattr(one, name) for one in figures.activities):
                 yield f"{rare:,} of the {cases:,} {name} are too rare at their site to have an arc."
-    if (withheld := figures.withheld).steps or withheld.events:
+    if (withheld := figures.withheld).steps:
         yield (
             f"What fewer than {protections.min_cases} of a site's cases show stays at that site, "
             f"so rare counts are too low, and an activity's arcs can add up to less than its "
-            f"events. This withholds {percent(withheld.events)} of the events and "
-            f"{percent(withheld.steps)} of the steps, with {percent(withheld.time)} of the time."
+            f"events. This withholds about {percent(withheld.steps)} of the steps, with "
+            f"{percent(withheld.time)} of the time."
         )
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fedpm_server.discovery.mending import Mending
 from fedpm_server.discovery.merge import merge_all
 from fedpm_server.discovery.mixture import Mixture
-from fedpm_server.discovery.releases import Released, pooled_directly_follows, pooled_follows
+from fedpm_server.discovery.releases import Released, pooled_directly_follows
 from fedpm_server.discovery.strategy import Choice, DiscoveryStrategy, Scored
 from fedpm_shared.cores import side_by_side
 from fedpm_shared.discovery.automata.dffa import Dffa
@@ -21,8 +22,8 @@ _OUTLINE_PRICE = 16
 _SAMPLED_STEPS = (20_000, 100_000)
 _OVERSAMPLING = 4
 _COVERAGE_FLOOR = 0.8
-_READABLE_SIZE = 120
-_SELDOM, _UNNOTICED = 5, 0.01
+_READABLE_SIZE = 200
+_FEW_UNSEEN = 0.01
 _TINY_SIZES = (3, 4, 6, 8)
 _ROUND_SIZES = (10, 12, 14, 16, 18, 20, 22.5, 25, 27.5, 30, 35, 40, 45, 50, 60, 70, 80, 90)
 
@@ -32,9 +33,16 @@ class Refit(DiscoveryStrategy):
         settings, automata = self.settings, [release.automaton for release in releases]
         mixture = Mixture(automata, self.activities)
         found = _search(mixture, settings.max_size, np.random.default_rng(settings.seed))
-        refitted = (mixture.counted(model.table) for model in found)
-
-        models = [*filter(None, refitted), pooled_directly_follows(automata, self.activities)]
+        refitted = [(model, dffa) for model in found if (dffa := mixture.counted(model.table))]
+        models = [
+            *(dffa for _, dffa in refitted),
+            *(
+                self._mended(model, dffa.starts)
+                for model, dffa in refitted
+                if self._is_to_mend(dffa)
+            ),
+            pooled_directly_follows(automata, self.activities),
+        ]
         # A merge starts from the first automaton, and each unfolded node adds at most 2 to it.
         if (nodes := (settings.max_size - automata[0].size) // (2 * len(automata))) >= 0:
             models.append(merge_all(automata, settings.unfold_depth, nodes))
@@ -48,23 +56,29 @@ class Refit(DiscoveryStrategy):
         if (widest := max(model.coverage for model in front)) < floor:
             notes.append(
                 f"No model covers {floor:.0%} of the cases; the most is {widest:.0%}. The cases "
-                "are too varied for the sites' min_cases or for --max-size. Showing fewer "
+                "are too varied for the sites' threshold or the size of the models. Showing fewer "
                 "activities with --max-activities raises it."
             )
             floor = 0.9 * widest
-        eligible = [model for model in front if model.coverage >= floor]
-        smallest = knee(front, eligible).size
-        readable = [m for m in eligible if smallest <= m.size <= max(smallest, _READABLE_SIZE)]
-        return Choice(front, min(readable, key=self._invented_share), notes)
-
-    def _invented_share(self, scored: Scored) -> float:
-        """The share of a model's steps that the sites' automata seldom or never take. A small
-        model saves states by allowing them, and its reader takes them for real."""
-        ours, theirs = (
-            pooled_follows([one.model], self.activities) for one in (scored, self.directly_follows)
+        eligible = [model for model in scored if model.coverage >= floor]
+        readable = [model for model in eligible if model.size <= _READABLE_SIZE] or eligible
+        fewest = max(min(model.unseen_share for model in readable), _FEW_UNSEEN)
+        sound = [model for model in readable if model.unseen_share <= fewest]
+        selected = knee(front, [model for model in sound if model in front] or sound)
+        return Choice(
+            sorted(dict.fromkeys([*front, selected]), key=lambda m: m.size), selected, notes
         )
-        invented = ours[ours > _SELDOM * theirs].sum() / ours.sum()
-        return max(float(invented), _UNNOTICED)
+
+    def _is_to_mend(self, model: Dffa) -> bool:
+        return model.size <= _READABLE_SIZE and self.unseen.share(model) > _FEW_UNSEEN
+
+    def _mended(self, model: Fitted, cases: float) -> Dffa:
+        """Changed as little as will do, or else as much as there is room for."""
+        room = min(self.settings.max_size, _READABLE_SIZE)
+        for mended in Mending(model, self.unseen.pairs).models(cases, room):
+            if self.unseen.share(mended) <= _FEW_UNSEEN:
+                break
+        return mended
 
 
 def _search(mixture: Mixture, max_size: int, random: np.random.Generator) -> list[Fitted]:

@@ -9,7 +9,7 @@ from fedpm_shared.discovery.arrays import Floats
 from fedpm_shared.discovery.automata.relevance import RelevanceTerms
 from fedpm_shared.masking.totals import Totals
 
-MAX_MODELS = 100
+MAX_MODELS = 130
 """The most that `best` asks a site to score."""
 
 

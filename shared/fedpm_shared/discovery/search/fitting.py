@@ -55,6 +55,13 @@ class Fitted:
     def width(self) -> int:
         return len(self.traces.activities) + 1
 
+    def cells(self) -> Longs:
+        """For each event and stop of the kept traces, its place in the flattened table."""
+        symbols = self.traces.only(self.kept).marked[1]
+        cells = np.empty(len(symbols), np.int64)
+        _walk(self.table, symbols, cells)
+        return cells
+
     def to_dffa(self) -> Dffa:
         return dffa_of(self.traces.activities, self.table, self.counts)
 
@@ -92,6 +99,15 @@ def table_of(dffa: Dffa, activities: tuple[str, ...]) -> Ints:
 def _n_log_n(counts: Longs) -> float:
     positive: Floats = counts[counts > 0].astype(np.float64)
     return float((positive * np.log2(positive)).sum())
+
+
+@kernel
+def _walk(table: Ints, symbols: Ints, cells: Longs) -> None:
+    """A stop leads to state 0, where the next trace starts."""
+    state = 0
+    for event in range(len(symbols)):
+        cells[event] = state * table.shape[1] + symbols[event]
+        state = table[state, symbols[event]]
 
 
 @kernel

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from fedpm_shared.discovery.arrays import Floats, Ints, Longs
+from fedpm_shared.discovery.arrays import Floats, Longs
 from fedpm_shared.discovery.kernel import kernel
 from fedpm_shared.discovery.search.fitting import Fitted, fit
 
@@ -22,9 +22,7 @@ class Pruning:
 
     def __init__(self, model: Fitted) -> None:
         self._model = model
-        offsets, symbols, weights = model.traces.only(model.kept).marked
-        cells = np.empty(len(symbols), np.int64)
-        _walk(model.table, symbols, cells)
+        (offsets, _, weights), cells = model.traces.only(model.kept).marked, model.cells()
         with np.errstate(divide="ignore", invalid="ignore"):
             cell_bits = np.log2(model.counts.sum(axis=1, keepdims=True) / model.counts).ravel()
         saved = np.add.reduceat(math.log2(model.width) - cell_bits[cells], offsets[:-1])
@@ -54,15 +52,6 @@ class Pruning:
             kept = self.worth > (self._elements[size] if size < len(self._elements) else 0)
             if kept.any():
                 yield fit(self._model.table, self._model.traces, among=kept)
-
-
-@kernel
-def _walk(table: Ints, symbols: Ints, cells: Longs) -> None:
-    """A stop leads to state 0, where the next trace starts."""
-    state = 0
-    for event in range(len(symbols)):
-        cells[event] = state * table.shape[1] + symbols[event]
-        state = table[state, symbols[event]]
 
 
 @kernel

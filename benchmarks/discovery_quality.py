@@ -15,7 +15,7 @@ from fedpm_client.discovery.projection import case_traces
 from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.raw import RawLog
-from fedpm_shared.discovery.arrays import NONE
+from fedpm_shared.arrays import NONE
 from fedpm_shared.discovery.automata.relevance import relevance_terms
 from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.discovery.result import Score

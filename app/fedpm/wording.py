@@ -1,6 +1,7 @@
 """Names and figures as people read them."""
 
 import re
+from functools import lru_cache
 
 from fedpm_client.logs.names import counted
 lazy from fedpm_shared.results.record import JobRecord
@@ -22,6 +23,7 @@ def count(frequency: float) -> str:
     return "<1" if 0 < frequency < 0.5 else f"{frequency:,.0f}"
 
 
+@lru_cache(maxsize=2**14)
 def duration(seconds: float) -> str:
     unit, length = next((pair for pair in TIME_UNITS if seconds >= pair[1]), TIME_UNITS[-1])
     amount = seconds / length

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import fedpm
 from fedpm.demo.generator import generate_sites
 from fedpm_server.discovery.mixture import Mixture
-from fedpm_shared.discovery.arrays import NONE
+from fedpm_shared.arrays import NONE
 from fedpm_shared.discovery.automata.formats import dffa_from_bytes, dffa_to_bytes
 from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.discovery.automata.views import follow_counts

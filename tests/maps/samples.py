@@ -73,6 +73,32 @@ def record(names, sites):
     }
 
 
+def observed(traces):
+    def wait(target):
+        return dict.fromkeys(
+            ("p10", "median", "p90", "mean"), 259200 if target == "Close" else 3600
+        )
+
+    events = Counter(name for trace in traces for name in trace)
+    steps = Counter(pair for trace in traces for pair in pairwise(trace))
+    starts, ends = (Counter(trace[place] for trace in traces) for place in (0, -1))
+    return {
+        "cases": len(traces),
+        "activities": [
+            {"name": name, "cases": n, "events": n, "starts": starts[name], "ends": ends[name]}
+            for name, n in events.most_common()
+        ],
+        "steps": [
+            {"from": source, "to": target, "count": n, "cases": n, "wait_seconds": wait(target)}
+            for (source, target), n in steps.most_common()
+        ],
+        "variants": [
+            {"activities": trace, "cases": n}
+            for trace, n in Counter(map(tuple, traces)).most_common()
+        ],
+    }
+
+
 def discovery(traces, memories=(0, 1, 2), sites=("north", "south"), **fields):
     """The middle model is selected. Each step takes an hour, and one to "Close" three days."""
     models = {f"models/{memory:02}": automaton(traces, memory) for memory in memories}
@@ -91,6 +117,7 @@ def discovery(traces, memories=(0, 1, 2), sites=("north", "south"), **fields):
             site: {"relevance": 11.1 * number, "coverage": 0.9, "released_share": 0.8}
             for number, site in enumerate(sites, start=4)
         },
+        "observed": observed(traces),
         "waits": [
             {"source": source, "target": target, "seconds": 259200 if target == "Close" else 3600}
             for source, target in pairs

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from pm4py.objects.log.obj import Event, EventLog, Trace
 
 from fedpm.discovery.process_model import ProcessModel
+from fedpm.exports.bpmn import _with_gateways, diagram_of
+from fedpm.results import finished
 from fedpm_shared.errors import InputError
 from fedpm_shared.results.folder import write_folder
 from tests.maps.samples import AWKWARD, ORDERS, automaton, discovery, random_traces
@@ -72,6 +74,37 @@ def test_the_dfg_is_the_one_that_pm4py_discovers(job, tmp_path, cli):
     assert ProcessModel.load(job).to_pm4py_dfg() == expected
 
 
+def test_the_observed_graph_has_the_measured_counts(job, tmp_path, cli):
+    said = cli("export", job, "--observed", "--to", tmp_path / "orders.dfg").stderr
+    assert pm4py.read_dfg(str(tmp_path / "orders.dfg")) == pm4py.discover_dfg(as_log(ORDERS))
+    assert "measured" in said
+
+
+def test_the_mined_diagram_has_parallel_branches(tmp_path):
+    observed = finished(discovery(ORDERS[:90])).observed
+    observed.export(tmp_path / "orders.bpmn")
+    assert len(parse(tmp_path / "orders.bpmn").findall(".//{*}parallelGateway")) == 2
+    net = pm4py.convert_to_petri_net(observed.to_pm4py_bpmn())
+    assert accepts(net, ORDERS[0]) and accepts(net, ORDERS[60])
+
+
+@given(random_traces, st.integers(0, 2))
+def test_no_gateway_both_joins_and_forks(traces, memory):
+    shapes, flows = _with_gateways(diagram_of(automaton(traces, memory)))
+    for number, shape in enumerate(shapes):
+        leaving, entering = (sum(flow[end] == number for flow in flows) for end in (0, 1))
+        assert (leaving > 1) + (entering > 1) == (shape.tag == "exclusiveGateway")
+
+
+def test_the_net_is_as_prom_expects(job, tmp_path):
+    ProcessModel.load(job).export(tmp_path / "orders.pnml")
+    root = parse(tmp_path / "orders.pnml").getroot()
+    assert root.tag == "{http://www.pnml.org/version-2009/grammar/pnml}pnml"
+    for step in root.findall(".//{*}transition"):
+        invisible = step.find(".//{*}property[@key='invisible']").text
+        assert invisible == ("false" if step.get("id").startswith("t") else "true")
+
+
 def test_ebi_opens_the_sdfa(job, tmp_path):
     ProcessModel.load(job / "models/02.dffa").export(tmp_path / "orders.sdfa")
     events = "".join(f'<event><string key="concept:name" value="{x}"/></event>' for x in ORDERS[0])
@@ -116,7 +149,6 @@ def test_a_model_keeps_its_job_only_while_it_is_unchanged(job):
     edited = ProcessModel.load(path)
     assert edited.relevance is None
     assert "Edited" in edited.to_svg()
-    assert "expected of 1,000 cases" in edited.to_svg()
 
 
 @pytest.mark.parametrize("target", ["01.sdfa", "01.dffa", "02.sdfa"])

@@ -1,3 +1,7 @@
+import base64
+import gzip
+import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -27,8 +31,24 @@ def test_a_site_sees_only_its_own_figures(outcome, own, other):
 
 def test_a_front_too_large_to_mail_is_thinned_around_the_selected_model(monkeypatch):
     monkeypatch.setattr(discovery_report, "MOST_ELEMENTS", 30)
-    page = html(discovery(ORDERS))
-    assert ['"file":"models/0' + digit in page for digit in "012"] == [True, True, False]
+    packed = re.search('"maps":"(.*?)"', html(discovery(ORDERS)))[1]
+    maps = json.loads(gzip.decompress(base64.b64decode(packed)))
+    assert [one["scores"]["file"][7:9] for one in maps if one["scores"]] == ["01", "00"]
+
+
+def test_a_manager_reads_no_option():
+    notes = ["Few cases fit. Raise --max-size.", "The step “a --b” is odd."]
+    settings = {"max_size": 300, "method": "fedgaspd", "where": ["ward=3"]}
+    page = html(discovery(ORDERS, notes=notes, settings=settings, ended_on="2027-03-04"))
+    text = re.sub("<(script|style|svg).*?</\\1>", "", page, flags=re.DOTALL)
+    assert re.findall(r"--\w+", text) == ["--b"]
+    assert "Few cases fit." in text
+    assert "<dt>The largest model, in states plus transitions</dt><dd>300" in text
+    assert "fedgaspd: merge them into one." in text
+    assert "Candidates in each generation" not in text
+    assert "4 March 2027" in text
+    assert "Differential privacy was off" in text
+    assert "named by every site" in text
 
 
 @pytest.mark.parametrize(

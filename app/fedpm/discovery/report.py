@@ -8,7 +8,7 @@ from fedpm.results import REPORT_FILE
 from fedpm_shared.discovery.result import DiscoverResult, ScoredModel
 from fedpm_shared.results.outcome import Outcome
 
-MOST_ELEMENTS = 20_000
+MOST_ELEMENTS = 12_000
 """Of all models in the page together."""
 
 

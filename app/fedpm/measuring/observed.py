@@ -56,7 +56,7 @@ class Observed:
         return opened_by_pm4py(self._mined(), "bpmn")
 
     def _mined(self) -> bytes:
-        return to_bpmn(mined_diagram(self.to_pm4py_dfg(), "Mined from the measured steps"))
+        return to_bpmn(mined_diagram(self.figures))
 
     def _drawing(self, view: View, arcs: int | None) -> tuple[ProcessMap, Cut]:
         check_view(view)

@@ -23,7 +23,7 @@ from fedpm_shared.measuring.figures import Figures, Variant
 
 MAP_FILE = "map.svg"
 LAYOUT_SECONDS = 10
-MOST_ARCS = 30_000
+MOST_ARCS = 16_000
 """Of all maps in the page together. It keeps the file small enough to mail."""
 SHOWN_VARIANTS = 10
 SCRIPTS = ("packed", "cuts", "layout", "viewport", "details", "explorer", "controls")

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from fedpm_shared.discovery.arrays import NONE, Ints, Longs, Records
+from fedpm_shared.arrays import NONE, Ints, Longs, Records
 from fedpm_shared.discovery.automata.traces import Traces
-from fedpm_shared.discovery.kernel import kernel, wide
+from fedpm_shared.kernel import kernel, wide
 
 # A node of the prefix tree is both a state and the transition that first led to it.
 _NODE = np.dtype(

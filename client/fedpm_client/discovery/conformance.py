@@ -8,7 +8,7 @@ import polars as pl
 
 from fedpm_client.discovery.projection import case_traces
 from fedpm_client.logs.log import EventLog
-from fedpm_shared.discovery.arrays import Flags, Floats
+from fedpm_shared.arrays import Flags, Floats
 from fedpm_shared.discovery.automata.dffa import Dffa
 from fedpm_shared.discovery.automata.relevance import (
     Background,

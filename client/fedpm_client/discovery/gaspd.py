@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fedpm_client.discovery.alergia import Alergia
-from fedpm_shared.discovery.arrays import Floats
+from fedpm_shared.arrays import Floats
 from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.discovery.search.fitting import Fitted, fit
 from fedpm_shared.discovery.search.pareto import pareto_front

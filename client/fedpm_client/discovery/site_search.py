@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from fedpm_client.discovery.gaspd import gaspd
+from fedpm_shared.arrays import Flags
 from fedpm_shared.cores import side_by_side
-from fedpm_shared.discovery.arrays import Flags
 from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.discovery.search.fitting import Fitted, fit
 from fedpm_shared.discovery.search.pareto import pareto_front, select_dffa

@@ -129,8 +129,10 @@ class EventLog:
         if self.times is None or not self.cases:
             unknown = np.full(self.cases, "NaT", "datetime64[us]")
             return unknown, unknown
-        starts = self.offsets[:-1]
-        return np.fmin.reduceat(self.times, starts), np.fmax.reduceat(self.times, starts)
+        # NaT is the lowest integer, and one less wraps round to the highest.
+        starts, ticks = self.offsets[:-1], self.times.view(np.int64)
+        spans = np.minimum.reduceat(ticks - 1, starts) + 1, np.maximum.reduceat(ticks, starts)
+        return spans[0].view(self.times.dtype), spans[1].view(self.times.dtype)
 
     @staticmethod
     def concat(parts: Sequence[EventLog]) -> EventLog:

@@ -5,21 +5,20 @@ less the steps out of it would give exactly those that were withheld.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from fedpm_client.logs.cases.filters import Flags
 from fedpm_client.logs.log import UNKNOWN
 from fedpm_client.measuring.durations import Durations, durations_of
-from fedpm_client.measuring.observations import Ints, Observations
+from fedpm_client.measuring.mixing import mixed
+from fedpm_client.measuring.observations import Observations
 from fedpm_client.privacy.sampling import OUTLYING, Sample
+from fedpm_shared.arrays import Flags, Ints, Longs
+from fedpm_shared.kernel import kernel
 from fedpm_shared.measuring.totals import DAY, CellTotals, Key
-
-Longs = NDArray[np.int64]
 
 _REPEATS = 32
 _NO_LIMIT = 2**62
@@ -37,9 +36,7 @@ class Counter:
 
     def common(self, table: str, seen: Observations) -> list[int]:
         """The cells that enough cases show, most common first."""
-        salts = np.full(len(seen.keys), self.sample.salt([self.label, table]), np.uint64)
-        rows = np.arange(len(salts), dtype=np.int32)
-        cases = self._draw(seen, rows, salts, np.full(len(salts), _NO_LIMIT), 1)[1][:, 0]
+        cases = self._cases_behind(table, seen)
         passing = np.flatnonzero(cases >= self.min_cases)
         return list(passing[np.argsort(-cases[passing], kind="stable")].tolist())
 
@@ -48,10 +45,11 @@ class Counter:
     ) -> tuple[CellTotals, CellTotals]:
         """A row for each key, and in the same shape the distinct cases behind each number."""
         k, withheld, is_sampled = self.min_cases, len(keys), self.sample.share < 1
-        places = {key: row for row, key in enumerate(keys)}
-        rows = np.full(len(seen.keys), withheld, np.int32)
-        for cell in Counter(Sample.whole(self.sample.source), k, self.cases).common(table, seen):
-            rows[cell] = places.get(seen.keys[cell], withheld)
+        rows, cells = np.full(len(seen.keys), withheld, np.int32), seen.places_of(keys)
+        rows[cells[cells != UNKNOWN]] = np.flatnonzero(cells != UNKNOWN)
+        if k > 1:
+            unsampled = replace(self, sample=Sample.whole(self.sample.source))
+            rows[unsampled._cases_behind(table, seen) < k] = withheld
         salts = np.array(
             [self.sample.salt([self.label, table, key]) for key in (*keys, None)], np.uint64
         )
@@ -83,6 +81,11 @@ class Counter:
         behind: list[Any] = [*reached.T, reached[:, 0], timed.cases, timed.cases, timed.bin_cases]
         return totals, CellTotals(*behind)
 
+    def _cases_behind(self, table: str, seen: Observations) -> Longs:
+        salts = np.full(len(seen.keys), self.sample.salt([self.label, table]), np.uint64)
+        rows = np.arange(len(salts), dtype=np.int32)
+        return self._draw(seen, rows, salts, np.full(len(salts), _NO_LIMIT), 1)[1][:, 0]
+
     def _draw(
         self, seen: Observations, rows: Ints, salts: NDArray[np.uint64], limits: Longs, repeats: int
     ) -> tuple[Ints, Longs, Longs]:
@@ -90,24 +93,14 @@ class Counter:
         chance = np.uint64(min(int(self.sample.share * 2**64), 2**64 - 1))
         drawn = np.empty(len(seen.cells), np.int32)
         reached, counts = np.zeros((len(salts), repeats), np.int64), np.zeros(len(salts), np.int64)
-        cells, owners = (
-            np.require(column, np.int32, ["C", "W"]) for column in (seen.cells, seen.owners)
-        )
-        _draw(
-            cells,
-            owners,
-            rows,
-            counted,
-            (self.sample.lots, salts, chance),
-            limits,
-            drawn,
-            reached,
-            counts,
-        )
+        cells, owners = (np.require(one, np.int32, ["C", "W"]) for one in (seen.cells, seen.owners))
+        lottery = np.require(self.sample.lots, None, ["W"]), salts, chance
+        scratch = np.full(len(salts), UNKNOWN), np.zeros(len(salts), np.int64)
+        _draw(cells, owners, rows, counted, lottery, limits, drawn, reached, counts, scratch)
         return drawn, reached, counts
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _draw(
     cells: Ints,
     owners: Ints,
@@ -118,11 +111,12 @@ def _draw(
     drawn: Ints,
     reached: Longs,
     counts: Longs,
+    scratch: tuple[Longs, Longs],
 ) -> None:
     """Give each observation that counts its row, and the others UNKNOWN. `reached[row, n]` becomes
     the number of cases that have more than n in that row."""
     lots, salts, chance = lottery
-    latest, run = np.full(len(salts), UNKNOWN, np.int32), np.zeros(len(salts), np.int64)
+    latest, run = scratch
     for index in range(len(cells)):
         drawn[index], case = UNKNOWN, owners[index]
         if cells[index] == UNKNOWN or not counted[case]:
@@ -130,18 +124,10 @@ def _draw(
         row = rows[cells[index]]
         if latest[row] != case:
             latest[row] = case
-            run[row] = 0 if _mixed(lots[case] ^ salts[row]) <= chance else limits[row]
+            run[row] = 0 if mixed(lots[case] ^ salts[row]) <= chance else limits[row]
         if run[row] < limits[row]:
             if run[row] < reached.shape[1]:
                 reached[row, run[row]] += 1
             drawn[index] = row
             counts[row] += 1
             run[row] += 1
-
-
-@njit(cache=True, nogil=True)
-def _mixed(bits: np.uint64) -> np.uint64:
-    """The finalizer of SplitMix64: each bit of the result depends on every given one."""
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))

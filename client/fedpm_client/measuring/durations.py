@@ -6,14 +6,11 @@ from typing import Self
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
 from fedpm_client.logs.log import UNKNOWN
 from fedpm_client.privacy.sampling import OUTLYING
-from fedpm_shared.measuring.histograms import SHORTEST, Floats, bin_width, bins_for, middles
-
-Ints = NDArray[np.int32]
-Longs = NDArray[np.int64]
+from fedpm_shared.arrays import Floats, Ints, Longs
+from fedpm_shared.measuring.histograms import SHORTEST, bin_width, bins_for, middles
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ def durations_of(
     histograms, bin_cases = np.zeros((rows, width), np.int64), np.zeros((rows, width), np.int32)
     _fill(drawn, owners, seconds, bin_width(width), histograms, bin_cases)
     if min_cases > 1:
-        is_sparse = np.append(bin_cases.ravel() < min_cases, False)[drawn]
+        is_sparse = np.flatnonzero(np.append(bin_cases.ravel() < min_cases, False)[drawn])
         sparse = np.unique(drawn[is_sparse].astype(np.int64) << 32 | owners[is_sparse])
         _join(histograms, bin_cases, sparse, min_cases, np.full(owners.max(initial=0) + 1, UNKNOWN))
     highest = middles(width)[width - 1 - (histograms[:, ::-1] > 0).argmax(axis=1)]

@@ -1,7 +1,7 @@
 """A site's two answers in measuring: which cells pass, and its part of their sum."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -18,12 +18,13 @@ from fedpm_shared.measuring.cells import (
     MOST_VARIANTS,
     Lists,
     all_lists,
+    are_quarters,
     group_of,
     lists_to_name,
     most_cells,
     what_is_measured,
 )
-from fedpm_shared.measuring.totals import TABLES, CellTotals, GroupTotals, Key
+from fedpm_shared.measuring.totals import CellTotals, GroupTotals, Key, shapes_of
 from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.wire.measuring_pb2 import NameCells, NamedCells, SumCells
 from fedpm_shared.wire.rules import RefusalError, Rule
@@ -75,10 +76,8 @@ class Measurer:
     def _add_up(self, asked: SumCells, groups: list[Lists]) -> Summand:
         sample = self._job.sample("measures", self._shown)
         tables = [
-            dict(self.tables(self._counter(sample, group.cohort), lists, zero))
-            for group, lists, zero in zip(
-                asked.groups, groups, GroupTotals.zero(groups).groups.values(), strict=True
-            )
+            self.tables(self._counter(sample, group.cohort), lists)
+            for group, lists in zip(asked.groups, groups, strict=True)
         ]
         totals, behind = (
             GroupTotals(
@@ -105,15 +104,13 @@ class Measurer:
             pass
         raise RefusalError(Rule.PROTOCOL)
 
-    def tables(
-        self, counter: Counter, lists: Lists, like: Mapping[str, CellTotals]
-    ) -> Iterator[tuple[str, tuple[CellTotals, CellTotals]]]:
-        """The tables that `like` has, with as many bins."""
-        quarters = any("Q" in key[0] for key in lists.get("periods", ()))
-        for name, shape in like.items():
+    def tables(self, counter: Counter, lists: Lists) -> dict[str, tuple[CellTotals, CellTotals]]:
+        """Each with the cases behind its numbers."""
+        quarters, tables = are_quarters(lists), {}
+        for name, (rows, bins) in shapes_of(lists).items():
             seen = self.observer.observe(name, counter.min_cases, quarters)
-            keys, bins = lists[TABLES[name].cells], shape.histograms.shape[1]
-            yield name, counter.totals(name, seen, keys, bins)
+            tables[name] = counter.totals(name, seen, rows, bins)
+        return tables
 
     def _counter(self, sample: Sample, cohort: str) -> Counter:
         everyone = Counter(sample, self._job.min_cases, np.ones(sample.source.cases, np.bool_))

@@ -6,12 +6,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from fedpm_client.logs.cases.filters import Flags
 from fedpm_client.logs.log import UNKNOWN, EventLog
 from fedpm_client.logs.names import folded
+from fedpm_shared.arrays import Flags, Ints
 from fedpm_shared.measuring.norm import Norm
-
-Ints = NDArray[np.int32]
 
 
 @dataclass(frozen=True)

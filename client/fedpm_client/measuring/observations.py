@@ -8,16 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fedpm_client.logs.cases.filters import Flags
-from fedpm_client.logs.cases.rules import Judge
+from fedpm_client.logs.cases.rules import Judge, Verdicts
 from fedpm_client.logs.log import UNKNOWN, EventLog
 from fedpm_client.measuring.norm_replay import replay_norm
+from fedpm_client.measuring.variants import Variants
+from fedpm_shared.arrays import Flags, Floats, Ints, Longs
 from fedpm_shared.measuring.cells import NORM, WHOLE
-from fedpm_shared.measuring.histograms import Floats
 from fedpm_shared.measuring.totals import Key
 from fedpm_shared.settings.measuring import MeasureSettings
-
-Ints = NDArray[np.int32]
 
 _DENSE_PAIRS = 2**24
 
@@ -34,17 +32,24 @@ class Observations:
     among: Flags | None = None
     """The cases that count, if not all."""
 
+    def places_of(self, keys: Sequence[Key]) -> Longs:
+        """The cell of each, or UNKNOWN."""
+        if isinstance(self.keys, Variants):
+            return self.keys.places_of(keys)
+        cells = {key: cell for cell, key in enumerate(self.keys)}
+        return np.array([cells.get(key, UNKNOWN) for key in keys], np.int64)
+
 
 class Observer:
     def __init__(self, log: EventLog, settings: MeasureSettings, shown: Sequence[str] = ()) -> None:
         """`shown` are the activities that a discovery job projects onto."""
         self._log, self._settings, self._shown = log, settings, shown
+        self._verdicts: dict[int, list[Verdicts]] = {}
         self._cases = np.arange(log.cases, dtype=np.int32)
         self._activities: list[Key] = [(name,) for name in log.activities]
 
     def observe(self, table: str, min_cases: int, quarters: bool = False) -> Observations:
         log, finished = self._log, self._log.finished
-        last = log.codes[log.offsets[1:] - 1]
         whole = Observations(WHOLE, np.zeros(log.cases, np.int32), self._cases)
         ways: dict[str, Callable[[], Observations]] = {
             "cases": lambda: whole,
@@ -54,8 +59,8 @@ class Observer:
             "starts": lambda: Observations(
                 self._activities, log.codes[log.offsets[:-1]], self._cases
             ),
-            "ends": lambda: Observations(self._activities, last, self._cases, among=finished),
-            "waiting": lambda: Observations(self._activities, last, self._cases, among=~finished),
+            "ends": lambda: replace(self._last_events, among=finished),
+            "waiting": lambda: replace(self._last_events, among=~finished),
             "steps": lambda: self._steps,
             "finished_steps": lambda: replace(self._steps, among=finished),
             "shown_steps": lambda: self._shown_steps,
@@ -92,8 +97,17 @@ class Observer:
         return self._log.case_of_events()
 
     @cached_property
+    def _last_events(self) -> Observations:
+        log = self._log
+        return Observations(self._activities, log.codes[log.offsets[1:] - 1], self._cases)
+
+    @cached_property
+    def _spans(self) -> tuple[NDArray[np.datetime64], NDArray[np.datetime64]]:
+        return self._log.time_spans()
+
+    @cached_property
     def _throughput(self) -> Floats:
-        first, last = self._log.time_spans()
+        first, last = self._spans
         seconds: Floats = (last - first) / np.timedelta64(1, "s")
         return seconds
 
@@ -108,29 +122,32 @@ class Observer:
 
     @cached_property
     def _variants(self) -> Observations:
-        log, variants = self._log, self._log.variants()
-        examples = np.zeros(variants.max(initial=-1) + 1, np.int64)
-        examples[variants] = self._cases
-        return Observations(_Traces(log, examples), variants.astype(np.int32), self._cases)
+        variants = Variants(self._log)
+        return Observations(variants, variants.of_cases, self._cases)
+
+    @cached_property
+    def _months(self) -> Observations:
+        """A case belongs to the month in which it started."""
+        months, cells = np.unique(self._spans[0].astype("datetime64[M]"), return_inverse=True)
+        cells[np.isnat(months)[cells]] = UNKNOWN
+        keys: list[Key] = [(str(month),) for month in months[~np.isnat(months)]]
+        return Observations(keys, cells.astype(np.int32), self._cases)
+
+    @cached_property
+    def _quarters(self) -> Observations:
+        names = [f"{month[:-3]}-Q{(int(month[-2:]) + 2) // 3}" for (month,) in self._months.keys]
+        quarters = sorted(set(names))
+        cells = np.array([*map(quarters.index, names), UNKNOWN], np.int32)[self._months.cells]
+        return Observations([(name,) for name in quarters], cells, self._cases)
 
     def _periods(self, quarters: bool) -> Observations:
-        """A case belongs to the period in which it started."""
-        starts = self._log.time_spans()[0].astype("datetime64[M]")
-        months = starts[~np.isnat(starts)].astype(np.int64)
-        present, numbers = np.unique(
-            months - months % 3 if quarters else months, return_inverse=True
-        )
-        cells = np.full(self._log.cases, UNKNOWN, np.int32)
-        cells[~np.isnat(starts)] = numbers
-        dates = (divmod(month + 1970 * 12, 12) for month in present.tolist())
-        keys: list[Key] = [
-            (f"{y:04}-Q{m // 3 + 1}" if quarters else f"{y:04}-{m + 1:02}",) for y, m in dates
-        ]
-        return Observations(keys, cells, self._cases)
+        return self._quarters if quarters else self._months
 
     def _rules(self, figure: str, min_cases: int) -> Observations:
-        rules, judge = self._settings.rules, Judge(self._log, min_cases)
-        values = np.stack([getattr(judge.verdicts(rule), figure) for rule in rules], axis=1)
+        rules = self._settings.rules
+        if min_cases not in self._verdicts:
+            self._verdicts = {min_cases: [*map(Judge(self._log, min_cases).verdicts, rules)]}
+        values = np.stack([getattr(one, figure) for one in self._verdicts[min_cases]], axis=1)
         is_timed = values.dtype != np.bool_
         owners, cells = np.nonzero(~np.isnan(values) if is_timed else values)
         seconds = values[owners, cells] if is_timed else None
@@ -153,7 +170,11 @@ def _steps(log: EventLog, owners: Ints) -> Observations:
     """Each event but the last leads to the next."""
     keys, cells = _pairs(log.activities, log.codes[:-1], log.codes[1:])
     cells[log.offsets[1:-1] - 1] = UNKNOWN
-    seconds = None if log.times is None else np.diff(log.times) / np.timedelta64(1, "s")
+    seconds = None
+    if log.times is not None:
+        ticks: Longs = log.times.view(np.int64)
+        seconds, is_untimed = (ticks[1:] - ticks[:-1]) / 1e6, np.isnat(log.times)
+        seconds[is_untimed[1:] | is_untimed[:-1]] = np.nan
     return Observations(keys, cells, owners[:-1], seconds)
 
 
@@ -168,18 +189,3 @@ def _pairs(names: Sequence[str], first: Ints, second: Ints) -> tuple[list[Key], 
         present, cells = np.flatnonzero(occurs), (occurs.cumsum(dtype=np.int32) - 1)[codes]
     keys: list[Key] = [(names[code // width], names[code % width]) for code in present.tolist()]
     return keys, cells.astype(np.int32, copy=False)
-
-
-@dataclass(frozen=True)
-class _Traces(Sequence[Key]):
-    """Spelled out only when asked for, since nearly every case may have a variant of its own."""
-
-    log: EventLog
-    cases: NDArray[np.int64]
-
-    def __len__(self) -> int:
-        return len(self.cases)
-
-    def __getitem__(self, index: int) -> Key:  # type: ignore[override]
-        first, last = self.log.offsets[self.cases[index] : self.cases[index] + 2]
-        return tuple(map(self.log.activities.__getitem__, self.log.codes[first:last].tolist()))

@@ -12,7 +12,7 @@ from fedpm_client.measuring.measurer import Measurer, is_measuring
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.privacy.sampling import Sample
 from fedpm_client.runtime.task import Task, Turn
-from fedpm_shared.measuring.cells import MOST_CELLS, MOST_VARIANTS, Lists
+from fedpm_shared.measuring.cells import MOST_CELLS, MOST_VARIANTS, Lists, are_quarters
 from fedpm_shared.measuring.figures import Figures
 from fedpm_shared.measuring.findings import Comparison
 from fedpm_shared.measuring.reading import figures_of
@@ -54,14 +54,14 @@ class MeasuringTask(Task[MeasureSettings]):
         given = turn.read(Compare)
         lists, part = measurer.lists_of(given.asked)[0], measurer.part(given.asked)
         assert isinstance(part.totals, GroupTotals)
-        own_lists = _with_own_cells(measurer, job.own_log, lists)
-        standing = _Standing(own=figures_of(_exact(measurer, job.own_log, own_lists), 1))
+        exact = _exact(measurer, job.own_log, _with_own_cells(measurer, job.own_log, lists))
+        standing = _Standing(own=figures_of(exact, 1))
         if given.sites > 1:
             others = tables_of(
                 lists, part.totals.from_sparse(given.sum).less(part.totals).groups[0]
             )
             unseen = (given.sites - 1) * (job.min_cases - 1)
-            own = _exact(measurer, job.own_log, lists)
+            own = {name: exact[name].shaped_like(table) for name, table in others.items()}
             standing.others = figures_of(others, job.min_cases)
             standing.findings = Comparison(own, others, job.min_cases, unseen).findings()
         job.store.put(_AT_HOME, standing.model_dump_json().encode())
@@ -87,13 +87,13 @@ def _every_case(log: EventLog) -> Counter:
 
 
 def _exact(measurer: Measurer, log: EventLog, lists: Lists) -> dict[str, Table]:
-    tables = measurer.tables(_every_case(log), lists, GroupTotals.zero([lists]).groups[0])
-    return tables_of(lists, {name: totals for name, (totals, _) in tables})
+    tables = measurer.tables(_every_case(log), lists)
+    return tables_of(lists, {name: totals for name, (totals, _) in tables.items()})
 
 
 def _with_own_cells(measurer: Measurer, log: EventLog, lists: Lists) -> Lists:
     """The site's own, however rare, in place of those that were named."""
-    quarters, own = any("Q" in key[0] for key in lists.get("periods", ())), dict(lists)
+    quarters, own = are_quarters(lists), dict(lists)
     for name in _OWN_LISTS.keys() & lists.keys():
         seen = measurer.observer.observe(_OWN_LISTS[name], 1, quarters)
         cells = _every_case(log).common(name, seen)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import xlogy
 
-from fedpm_shared.discovery.arrays import NONE, Flags, Floats, Ints, Longs
+from fedpm_shared.arrays import NONE, Flags, Floats, Ints, Longs
 from fedpm_shared.discovery.automata.dffa import Dffa
 from fedpm_shared.discovery.search.fitting import Fitted, dffa_of
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from fedpm_shared.discovery.arrays import NONE, Floats, Ints, Longs
+from fedpm_shared.arrays import NONE, Floats, Ints, Longs
 from fedpm_shared.discovery.automata.dffa import Dffa
 from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.discovery.search.fitting import dffa_of, table_of

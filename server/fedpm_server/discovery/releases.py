@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fedpm_shared.discovery.arrays import Floats
+from fedpm_shared.arrays import Floats
 from fedpm_shared.discovery.automata.dffa import Dffa
 from fedpm_shared.discovery.automata.formats import dffa_from_message
 from fedpm_shared.discovery.automata.views import follow_counts, graph_of_follows

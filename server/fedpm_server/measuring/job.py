@@ -10,7 +10,6 @@ from fedpm_server.federation.record import job_record
 from fedpm_server.measuring.summing import Measured, sum_cells
 from fedpm_shared.measuring.figures import Figures
 from fedpm_shared.measuring.findings import Comparison
-from fedpm_shared.measuring.histograms import rebinned
 from fedpm_shared.measuring.reading import figures_of
 from fedpm_shared.measuring.result import Cohort, MeasuredSite, MeasureResult
 from fedpm_shared.measuring.totals import CellTotals, Table
@@ -87,11 +86,7 @@ def _cohorts(measured: Measured) -> Iterator[Cohort]:
 
 def _less(whole: Table, part: Table) -> Table:
     """The rest, on the rows and bins of the part."""
-    places = {key: row for row, key in enumerate(whole.keys)}
-    rows = [*(places.get(key, -1) for key in part.keys), -1]
-    known = [*(key in places for key in part.keys), True]
-    arrays = {name: (values[rows].T * known).T for name, values in whole.totals.arrays().items()}
-    arrays["histograms"] = rebinned(arrays["histograms"], part.totals.histograms.shape[1])
+    arrays = whole.shaped_like(part).totals.arrays()
     own = part.totals.arrays()
     rest = {name: values - own[name] for name, values in arrays.items()}
     rest |= {name: rest[name].clip(0) for name in ("cases", "repeating", "counts")}

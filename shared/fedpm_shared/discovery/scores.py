@@ -5,7 +5,7 @@ from typing import Self, override
 
 import numpy as np
 
-from fedpm_shared.discovery.arrays import Floats
+from fedpm_shared.arrays import Floats
 from fedpm_shared.discovery.automata.relevance import RelevanceTerms
 from fedpm_shared.masking.totals import Totals
 

@@ -68,3 +68,7 @@ def all_lists(group: Group, vocabulary: Sequence[str], settings: MeasureSettings
     if settings.norm:
         lists["norm"] = [*NORM]
     return lists
+
+
+def are_quarters(lists: Lists) -> bool:
+    return any("Q" in name for key in lists.get("periods", ()) for name in key)

@@ -7,11 +7,12 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fedpm_shared.measuring.histograms import Floats, chance_of_longer, middles, percentiles
+from fedpm_shared.arrays import Floats
+from fedpm_shared.measuring.histograms import chance_of_longer, middles, percentiles
 from fedpm_shared.measuring.result import Finding, Subject
 from fedpm_shared.measuring.totals import Table
 
-_FALSE_ALARMS = 0.01
+_FALSE_ALARMS = 0.002
 """The chance of any finding for one subject, between two random parts of one log."""
 _FEWEST_CASES = 15
 _LEAST_RATIO, _LEAST_SHARE = 1.1, 0.02
@@ -72,16 +73,16 @@ class Comparison:
             side["finished_steps"].totals.time[:-1] / n
             for side, n in zip(sides, cases, strict=True)
         ]
-        variances = (
-            _sum_of_squares(side["steps"]) / n**2 for side, n in zip(sides, cases, strict=True)
-        )
+        # The side with more time may owe it to a few cases, so the larger variance counts.
+        squares = [_sum_of_squares(side["steps"]) for side in sides]
+        apart = squares[0] / cases[0] ** 2 + squares[1] / cases[1] ** 2
+        variance = np.maximum(apart, (squares[0] + squares[1]) / cases[0] / cases[1])
         change = means[0] - means[1]
         # The others may have withheld cases that are like ours.
-        ours = self.own["finished_steps"].totals
+        ours, theirs = (side["finished_steps"].totals for side in sides)
         doubt = self.unseen_cases * ours.time[:-1] / ours.cases[:-1].clip(1) / cases[1]
-        scores = np.where(change > 0, change - doubt, -change) / np.sqrt(
-            _NOISE * sum(variances) + 1e-12
-        )
+        scores = np.where(change > 0, change - doubt, -change) / np.sqrt(_NOISE * variance + 1e-12)
+        scores *= np.where(change > 0, ours.cases[:-1], theirs.cases[:-1]) >= _FEWEST_CASES
         needed = np.where(change * gap > 0, _BEHIND_THE_GAP, _certain(len(change)))
         notable = np.abs(change) > _LEAST_SHARE / 2 * max(mean.sum() for mean in means)
         return _largest_first(

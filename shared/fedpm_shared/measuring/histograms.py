@@ -5,9 +5,8 @@ import math
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from fedpm_shared.arrays import Floats
 
 SHORTEST, LONGEST = 1e-3, 100 * 365 * 86400.0
 _FEWEST_BINS, _MOST_BINS = 340, 3000
@@ -32,15 +31,17 @@ def middles(bins: int) -> Floats:
 def percentiles(histograms: Floats, shares: tuple[float, ...], window: float) -> Floats:
     """A row for each histogram, and a column for each share. Each is the mean of `window` ranks,
     which smooths bins that were joined. With a window of 1 it is the usual interpolation."""
-    found, values = np.zeros((len(histograms), len(shares))), middles(histograms.shape[1])
-    for row, counts in enumerate(histograms):
-        if len(filled := counts.nonzero()[0]):
-            ranks = np.append(0, counts[filled].cumsum())
-            totals = np.append(0, (counts[filled] * values[filled]).cumsum())
-            centres = np.multiply(shares, ranks[-1] - 1) + 0.5
-            low, high = (np.clip(centres + side * window / 2, 0, ranks[-1]) for side in (-1, 1))
-            within = np.interp(high, ranks, totals) - np.interp(low, ranks, totals)
-            found[row] = within / (high - low)
+    found, totals = np.zeros((len(histograms), len(shares))), histograms.sum(axis=1)
+    rows, bins = histograms.nonzero()
+    counts, values = histograms[rows, bins], middles(histograms.shape[1])[bins]
+    ends = counts.cumsum() - (totals.cumsum() - totals)[rows]
+    for column, share in enumerate(shares):
+        centres = share * (totals[rows] - 1) + 0.5
+        within = np.minimum(ends, centres + window / 2) - np.maximum(
+            ends - counts, centres - window / 2
+        )
+        sums, ranks = (np.bincount(rows, within.clip(0) * x, len(found)) for x in (values, 1))
+        found[:, column] = sums / ranks.clip(1e-9)
     return found
 
 
@@ -51,6 +52,8 @@ def chance_of_longer(ours: Floats, theirs: Floats) -> float:
 
 def rebinned(histograms: Floats, bins: int) -> Floats:
     """With each bin moved to the nearest of this many."""
+    if bins == histograms.shape[1]:
+        return histograms
     moved = np.zeros((len(histograms), bins))
     if bins:
         steps = np.arange(histograms.shape[1] - 1) * bin_width(histograms.shape[1])

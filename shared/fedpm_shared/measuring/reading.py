@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from fedpm_shared.arrays import Floats
 from fedpm_shared.measuring.cells import MOST_VARIANTS
 from fedpm_shared.measuring.figures import (
     Activity,
@@ -17,7 +18,7 @@ from fedpm_shared.measuring.figures import (
     Variant,
     Withheld,
 )
-from fedpm_shared.measuring.histograms import Floats, percentiles
+from fedpm_shared.measuring.histograms import percentiles
 from fedpm_shared.measuring.totals import Table
 
 _MOST_DEVIATIONS = 100

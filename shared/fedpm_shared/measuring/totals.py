@@ -7,8 +7,9 @@ from typing import NamedTuple, Self, override
 import numpy as np
 from numpy.typing import NDArray
 
+from fedpm_shared.arrays import Floats
 from fedpm_shared.masking.totals import Totals
-from fedpm_shared.measuring.histograms import Floats, bins_for
+from fedpm_shared.measuring.histograms import bins_for, rebinned
 from fedpm_shared.wire.measuring_pb2 import SparseTotals
 
 Key = tuple[str, ...]
@@ -44,6 +45,15 @@ TABLES = {
 }
 
 
+def shapes_of(lists: Mapping[str, Sequence[Key]]) -> dict[str, tuple[Sequence[Key], int]]:
+    """The tables that these lists make, each with its rows and its number of bins."""
+    return {
+        name: (lists[kind.cells], kind.has_spread * bins_for(len(lists[kind.cells])))
+        for name, kind in TABLES.items()
+        if kind.cells in lists
+    }
+
+
 @dataclass(frozen=True, eq=False)
 class CellTotals(Totals):
     """The last row is for all that was withheld."""
@@ -74,11 +84,8 @@ class GroupTotals(Totals):
     @classmethod
     def zero(cls, groups: Sequence[Mapping[str, Sequence[Key]]]) -> Self:
         def tables(lists: Mapping[str, Sequence[Key]]) -> dict[str, CellTotals]:
-            sizes = {name: len(lists[k.cells]) for name, k in TABLES.items() if k.cells in lists}
-            return {
-                name: CellTotals.zero(cells + 1, TABLES[name].has_spread * bins_for(cells))
-                for name, cells in sizes.items()
-            }
+            shapes = shapes_of(lists).items()
+            return {name: CellTotals.zero(len(rows) + 1, bins) for name, (rows, bins) in shapes}
 
         return cls(dict(enumerate(map(tables, groups))))
 
@@ -110,6 +117,15 @@ class GroupTotals(Totals):
 class Table:
     keys: Sequence[Key]
     totals: CellTotals
+
+    def shaped_like(self, other: Table) -> Table:
+        """On its rows and bins."""
+        places = {key: row for row, key in enumerate(self.keys)}
+        rows = [*(places.get(key, -1) for key in other.keys), -1]
+        known = [*(key in places for key in other.keys), True]
+        arrays = {name: (part[rows].T * known).T for name, part in self.totals.arrays().items()}
+        arrays["histograms"] = rebinned(arrays["histograms"], other.totals.histograms.shape[1])
+        return Table(other.keys, CellTotals(**arrays))
 
 
 def tables_of(

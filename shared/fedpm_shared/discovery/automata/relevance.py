@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from fedpm_shared.discovery.arrays import NONE, Flags, Floats, Ints, Longs
+from fedpm_shared.arrays import NONE, Flags, Floats, Ints, Longs
 from fedpm_shared.discovery.automata.dffa import Dffa
 from fedpm_shared.discovery.automata.traces import Traces
-from fedpm_shared.discovery.kernel import kernel
+from fedpm_shared.kernel import kernel
 
 Background = Literal["uniform", "zero-order", "restricted"]
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fedpm_shared.discovery.arrays import NONE, Flags, Ints, Longs
+from fedpm_shared.arrays import NONE, Flags, Ints, Longs
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fedpm_shared.discovery.arrays import Floats
+from fedpm_shared.arrays import Floats
 from fedpm_shared.discovery.automata.dffa import Dffa, build_dffa
 
 

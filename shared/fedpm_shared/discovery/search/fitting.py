@@ -11,11 +11,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fedpm_shared.discovery.arrays import NONE, Flags, Floats, Ints, Longs
+from fedpm_shared.arrays import NONE, Flags, Floats, Ints, Longs
 from fedpm_shared.discovery.automata.dffa import Dffa, build_dffa
 from fedpm_shared.discovery.automata.relevance import RelevanceTerms
 from fedpm_shared.discovery.automata.traces import Traces
-from fedpm_shared.discovery.kernel import kernel
+from fedpm_shared.kernel import kernel
 
 
 @dataclass(frozen=True, eq=False)

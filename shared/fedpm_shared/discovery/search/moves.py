@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fedpm_shared.discovery.arrays import NONE, Floats, Ints, Longs
-from fedpm_shared.discovery.kernel import kernel, wide
+from fedpm_shared.arrays import NONE, Floats, Ints, Longs
 from fedpm_shared.discovery.search.replaying import STOP, TOTAL, Prices, Replayed, cell_cost, divert
+from fedpm_shared.kernel import kernel, wide
 
 _HOSTS = 3
 """How many existing states are tried in full for each move."""

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from fedpm_shared.discovery.arrays import Floats, Longs
-from fedpm_shared.discovery.kernel import kernel
+from fedpm_shared.arrays import Floats, Longs
 from fedpm_shared.discovery.search.fitting import Fitted, fit
+from fedpm_shared.kernel import kernel
 
 _ROUNDS = 6
 _SELECTOR_BITS = 2.0

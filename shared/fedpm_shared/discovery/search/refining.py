@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fedpm_shared.discovery.arrays import NONE
+from fedpm_shared.arrays import NONE
 from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.discovery.search.fitting import Fitted, fit
 from fedpm_shared.discovery.search.moves import scratch_for, sweep

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fedpm_shared.discovery.arrays import NONE, Floats, Ints, Longs, Records
-from fedpm_shared.discovery.kernel import kernel, wide
+from fedpm_shared.arrays import NONE, Floats, Ints, Longs, Records
+from fedpm_shared.kernel import kernel, wide
 
 # The grid has a row for each state. Its columns are the activities, the stop, and the row's total.
 CELL = np.dtype(

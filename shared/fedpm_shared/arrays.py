@@ -1,4 +1,4 @@
-"""The arrays that discovery works on."""
+"""The arrays that the algorithms work on."""
 
 import numpy as np
 from numpy.typing import NDArray

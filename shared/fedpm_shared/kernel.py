@@ -1,4 +1,4 @@
-"""How the inner loops of discovery are compiled."""
+"""How the inner loops are compiled."""
 
 from collections.abc import Callable
 from typing import Any, cast

@@ -19,6 +19,7 @@ lazy from fedpm.discovery.process_model import ProcessModel
 lazy from fedpm.inspection.summary import inspect
 lazy from fedpm.jobs import discover, measure, train
 lazy from fedpm.logs import read_log
+lazy from fedpm.measuring.checking import check
 lazy from fedpm.measuring.finished import Measurement
 lazy from fedpm.prediction.finished import Training
 lazy from fedpm.prediction.predictor import Predictor
@@ -34,6 +35,7 @@ __all__ = [
     "ProcessModel",
     "Training",
     "__version__",
+    "check",
     "discover",
     "inspect",
     "load",

@@ -16,9 +16,6 @@ lazy from fedpm.results import load
 
 app = new_app()
 
-Model = Annotated[
-    Path, typer.Argument(help="An .sdfa or .dffa file, or a job's folder for its selected model.")
-]
 _FORMATS = (
     "Its extension is the format: .svg, .png, .dot, .dfg or .bpmn, and for a model also .sdfa, "
     ".dffa or .pnml."
@@ -29,7 +26,7 @@ _ARCS = "How many of the measured arcs a picture has. By default as many as can 
 
 @app.command()
 def export(
-    model: Model,
+    model: Annotated[Path, typer.Argument(help="A job's folder, or an .sdfa or .dffa file.")],
     to: Annotated[Path, typer.Option(metavar="FILE", help=_FORMATS)],
     times: Annotated[bool, typer.Option("--times", help="Show waits in a picture.")] = False,
     observed: Annotated[bool, typer.Option("--observed", help=_OBSERVED)] = False,

@@ -1,31 +1,37 @@
 """`fedpm score`."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-lazy import polars as pl
 
-from fedpm.cli.export import Model
 from fedpm.cli.options import new_app, typed, with_settings
 from fedpm.console import say, show, show_table
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.scoring import ScoreSettings
+lazy from fedpm.cli.checking import show_checked
 lazy from fedpm.discovery.process_model import ProcessModel
 lazy from fedpm.discovery.scoring import worst_first
+lazy from fedpm.measuring.checking import Checked, check
+lazy from fedpm.measuring.finished import Measurement
+lazy from fedpm.results import load
 lazy from fedpm.tables import write_csv
 lazy from fedpm_client.discovery.conformance import Conformance
 
 app = new_app()
 
 _MOST_EXPECTED = 3
+_MODEL = "A job's folder, an .sdfa or .dffa model, a .bpmn or .pnml norm, or a .toml file of rules."
+_CHECKED_AGAINST = {".bpmn": "norm", ".pnml": "norm", ".toml": "rules"}
 
 
 @app.command()
 @with_settings
 def score(
-    model: Model,
+    model: Annotated[Path, typer.Argument(help=_MODEL)],
     log: Annotated[Path, typer.Argument(help="The event log.")],
     settings: ScoreSettings,
     reading: ReadOptions,
@@ -35,14 +41,29 @@ def score(
         Path | None, typer.Option(metavar="FILE.csv", help="Write every case, the worst first.")
     ] = None,
 ) -> None:
-    """Score a process model on a log, and list the cases that deviate.
+    """Score a model or rules on a log, and list the cases that deviate.
 
     A model in its job's folder prepares the log as that job did, unless an option says otherwise.
     """
-    scored = ProcessModel.load(model).score(log, **typed(settings, reading))
+    scored = _scorer(model)(log, **typed(settings, reading))
+    if isinstance(scored, Conformance):
+        _show_conformance(scored, top, out, as_json=as_json)
+    else:
+        show_checked(scored, top, out, as_json=as_json)
+
+
+def _scorer(model: Path) -> Callable[..., Conformance | Checked]:
+    if not model.is_dir() and (setting := _CHECKED_AGAINST.get(model.suffix.lower())):
+        return partial(check, **{setting: model})
+    if model.is_dir() and isinstance(job := load(model), Measurement):
+        return job.score
+    return ProcessModel.load(model).score
+
+
+def _show_conformance(scored: Conformance, top: int, out: Path | None, *, as_json: bool) -> None:
     cases = worst_first(scored.cases)
     if out:
-        write_csv(cases.with_columns(pl.col("expected").list.join(" | ")), out)
+        write_csv(cases, out)
         say(f"Wrote {out}")
     deviating, unlikely = (cases.filter(fits=fits).head(top).to_dicts() for fits in (False, True))
     if as_json:

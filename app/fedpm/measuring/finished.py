@@ -13,6 +13,7 @@ from fedpm.tables import csv_bytes
 from fedpm.wording import count, percent, spelled_duration, whom
 from fedpm_shared.measuring.result import MeasureResult
 lazy from fedpm.console import show
+lazy from fedpm.measuring.checking import Checked, check
 lazy from fedpm.measuring.report import measuring_files
 
 _MOST_SHOWN, _SENTENCES_EACH = 8, 3
@@ -40,6 +41,15 @@ class Measurement(Finished[MeasureResult]):
     def tables(self) -> dict[str, pl.DataFrame]:
         """Those of `observed`, and the same as `steps_by_site`, `steps_by_cohort` and so on."""
         return result_tables(self.result)
+
+    def score(self, log: object, **options: object) -> Checked:
+        """The cases of a log that break this job's rules, or leave its norm."""
+        settings = self.result.settings
+        inherited = dict(settings.for_every_case()) | {
+            "rules": settings.rules,
+            "norm": settings.norm,
+        }
+        return check(log, **inherited | options)
 
     @override
     def report_files(self) -> dict[str, bytes]:

@@ -1,5 +1,5 @@
 # A coordinator and three sites with generated logs. `docker compose up` enrols the sites, runs
-# both jobs and leaves the results in out/compose. `docker compose down --volumes` forgets it all.
+# the jobs and leaves the results in out/compose. `docker compose down --volumes` forgets it all.
 name: fedpm
 
 x-service: &service

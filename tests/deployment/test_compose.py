@@ -71,7 +71,7 @@ def test_the_image_has_a_folder_for_each_volume(services):
     assert targets == {f"{HOME}/{folder}" for folder in made}
 
 
-def test_the_services_enrol_and_run_both_jobs_from_the_wheel(services, installed, tmp_path):
+def test_the_services_enrol_and_run_every_job_from_the_wheel(services, installed, tmp_path):
     def container(name):
         """A home of its own, with a link for each volume. The kernels' cache is shared."""
         home = tmp_path / "containers" / name
@@ -109,8 +109,11 @@ def test_the_services_enrol_and_run_both_jobs_from_the_wheel(services, installed
         for name in services:
             up(name)
         assert processes.running["jobs"].wait(timeout=900) == 0, processes.output("jobs")
-    for kind in ("discover", "train"):
+    for kind in ("measure", "discover", "train"):
         folder = tmp_path / "volumes/compose" / kind
         assert json.loads((folder / "result.json").read_text())["participants"] == list(SITES)
         assert (folder / "report.html").exists()
+    measured = (tmp_path / "volumes/compose/measure/report.html").read_text()
+    assert "days longer: a median of" in measured
+    assert "Paid within 21 days" in measured
     assert set(installed.rglob("*")) == before

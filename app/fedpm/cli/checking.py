@@ -19,7 +19,7 @@ def show_checked(checked: Checked, top: int, out: Path | None, *, as_json: bool)
         write_csv(checked.cases, out)
         say(f"Wrote {out}")
     worst = checked.cases.sort("seconds", descending=True, nulls_last=True, maintain_order=True)
-    checks = [
+    checks: list[dict[str, Any]] = [
         row | {"cases": worst.filter(breaks=row["name"]).head(top).drop("breaks").to_dicts()}
         for row in checked.summary.to_dicts()
     ]

@@ -29,7 +29,7 @@ def measure(federation: Federation, settings: MeasureSettings) -> Outcome[Measur
     cohorts = list(_cohorts(measured))
     record = job_record(federation, _notes(federation, settings, measured, figures, cohorts))
     record["sites"] = [
-        MeasuredSite(**dict(site), own=shown.get(site.name)) for site in record["sites"]
+        MeasuredSite(**dict(site), **shown.get(site.name, {})) for site in record["sites"]
     ]
     estimating = {cells.estimates_open for cells in measured.named.values()}
     result = MeasureResult(
@@ -48,7 +48,7 @@ def measure(federation: Federation, settings: MeasureSettings) -> Outcome[Measur
     return Outcome(result, {})
 
 
-def _compare(federation: Federation, measured: Measured) -> dict[str, Figures]:
+def _compare(federation: Federation, measured: Measured) -> dict[str, dict[str, object]]:
     """Give each site the sum. Those whose policies say so answer with their own figures, unless
     that would leave one other site's part as the rest of the sum."""
     federation.report(Progress("Comparing at the sites"))
@@ -64,13 +64,17 @@ def _compare(federation: Federation, measured: Measured) -> dict[str, Figures]:
         show_own=len(silent) != 1,
     )
 
-    def read(_: str, answer: Any) -> Figures | None:
+    def read(_: str, answer: Any) -> dict[str, object]:
         if not (sent := unpack(SparseTotals, answer)).places:
-            return None
-        return figures_of(measured.tables(of=measured.totals.from_sparse(sent)), measured.min_cases)
+            return {}
+        part, k = measured.totals.from_sparse(sent), measured.min_cases
+        own, others = measured.tables(of=part), measured.tables(of=measured.totals.less(part))
+        if len(measured.sites) == 1:
+            return {"own": figures_of(own, k)}
+        findings = Comparison(own, others, k, len(measured.sites) * (k - 1)).findings()
+        return {"own": figures_of(own, k), "others": figures_of(others, k), "findings": findings}
 
-    answers = federation.ask("compare", question, read, measured.sites, optional=True)
-    return {site: figures for site, figures in answers.items() if figures}
+    return federation.ask("compare", question, read, measured.sites, optional=True)
 
 
 def _cohorts(measured: Measured) -> Iterator[Cohort]:

@@ -23,7 +23,7 @@ class Finding(Stored):
 
 class MeasuredSite(SiteRecord):
     own: Figures | None = None
-    """In the site's copy and in a simulation, like the next two. The coordinator has it only if
+    """In the site's copy and in a simulation, like the next two. The coordinator has them only if
     the site's policy says so."""
     others: Figures | None = None
     findings: list[Finding] = []

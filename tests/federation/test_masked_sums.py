@@ -1,10 +1,12 @@
 import pytest
+from scipy.stats import hypergeom
 
 from fedpm_client.privacy.outgoing import Summand
 from fedpm_server.federation.federation import VoidSumError
 from fedpm_shared.errors import JobError
 from fedpm_shared.masking import shamir
 from fedpm_shared.masking.masks import add_pairwise_masks, public_key
+from fedpm_shared.masking.neighbours import reach
 from fedpm_shared.masking.ring import RingVector
 from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.store import Store
@@ -14,8 +16,10 @@ from fedpm_shared.wire.rules import Rule
 from tests.federation.rig import (
     LAYOUT,
     PHASES,
+    ZERO,
     Adding,
     Numbers,
+    Rig,
     adding_rig,
     numbers_of,
     sum_of,
@@ -299,3 +303,61 @@ def test_a_plain_sum_gives_the_same_total_in_one_exchange():
     federation = rig.federation(DiscoverSettings(secure_aggregation=False))
     assert total_of(federation) == (list("abc"), sum_of("abc"))
     assert [exchange.phase for exchange in rig.sent("a")] == [None, "plain"]
+
+
+MANY = [f"s{number:02}" for number in range(48)]
+
+
+class Small(Adding):
+    def answer(self, turn):
+        return Summand("numbers", Numbers(numbers_of(self._job.site)[0], ZERO.narrow), None)
+
+
+def large_rig():
+    rig = Rig()
+    for name in MANY:
+        rig.add(name, task=Small)
+    return rig
+
+
+def test_many_sites_mask_with_few_neighbours_and_outlast_losses_in_every_phase():
+    rig, lost = large_rig(), dict(zip(MANY[:8], 2 * PHASES, strict=True))
+    rig.deliver = lambda e: [] if e.phase and lost.get(e.site) == e.phase else [e.data]
+    counted = [site for site in MANY if lost.get(site, "unmask") == "unmask"]
+    federation = rig.federation()
+    sites, (total, _) = total_of(federation)
+    assert (sites, total) == (counted, sum_of(counted)[0])
+    total_of(federation, "2/sum")
+    first, second = (set(unpack(SealedShares, e.reply.answer).of) for e in rig.sent("s20", "share"))
+    assert len(first) == len(second) == 2 * reach(46) + 1 < 30
+    assert first != second
+
+
+def test_a_site_takes_shares_only_from_the_neighbours_that_it_worked_out():
+    rig = large_rig()
+    request = stopped_before("mask", rig)
+    stranger = next(site for site in MANY if site not in request.sum.mask.of)
+    request.sum.mask.of[stranger] = request.sum.mask.of[MANY[0]]
+    assert rig.ask(MANY[0], request).refusal == Rule.PROTOCOL
+
+
+def test_an_attempt_that_loses_one_sites_neighbourhood_is_dropped_unread():
+    rig = large_rig()
+
+    def deliver(exchange):
+        if exchange.phase != "mask" or len(rig.sent(MANY[0], "share")) > 1:
+            return [exchange.data]
+        holders = unpack(SealedShares, rig.sent(MANY[0], "share")[0].reply.answer).of
+        return [] if exchange.site in sorted(holders)[1:14] else [exchange.data]
+
+    rig.deliver = deliver
+    assert total_of(rig.federation(wait=600))[0] == MANY
+    assert (len(rig.sent(MANY[0], "mask")), len(rig.sent(MANY[0], "unmask"))) == (2, 1)
+
+
+@pytest.mark.parametrize(("share", "bound"), [(0.1, 1e-7), (0.2, 5e-3)])
+def test_the_stated_chance_that_a_share_of_the_sites_has_a_majority_somewhere(share, bound):
+    for sites in range(33, 1001):
+        holders = 2 * reach(sites) + 1
+        most = shamir.majority(holders) - 1
+        assert sites * hypergeom.sf(most, sites, int(share * sites), holders) < bound, sites

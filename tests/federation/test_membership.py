@@ -145,5 +145,5 @@ def test_sites_that_only_wait_for_another_are_not_blamed(min_sites, message):
 def test_a_job_that_asks_for_less_than_the_policy_is_told():
     rig = adding_rig("ab")
     asking = {k: rig.federation(DiscoverSettings(min_cases=k), name=f"job{k}") for k in (1, 5)}
-    assert "below a site's own policy" in record_of(asking[1]).notes[0]
+    assert "below a site's own" in record_of(asking[1]).notes[0]
     assert record_of(asking[5]).notes == []

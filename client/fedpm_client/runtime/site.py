@@ -124,8 +124,7 @@ class Site:
             if phase != "mask":
                 keys = {"advertise": masks.advertise, "share": masks.share, "unmask": masks.unmask}
                 return gate.clear_disclosure(Disclosure(keys[phase](), support=None), min_cases)
-            masks.check_can_mask()
-            cohort = len(request.sum.mask.of)
+            cohort = masks.cohort()
         summand = self._ask_task(request, settings, policy, cohort)
         if not isinstance(summand, Summand):
             raise RefusalError(Rule.PROTOCOL)

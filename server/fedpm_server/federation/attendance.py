@@ -74,7 +74,9 @@ def too_few_sites(needed: int, present: int, why: Mapping[str, str]) -> JobError
     lonely = names.pop(Rule.MIN_SITES.explanation, [])
     present += len(lonely)
     message = f"The job needs {needed} {'site' if needed == 1 else 'sites'}, and has {present}."
-    if present >= needed:
+    if present >= needed and not lonely:
+        message = f"Too many sites dropped out of a masked sum, which leaves {present}."
+    elif present >= needed:
         message = (
             f"The job has too few sites ({present}) for the policy of {', '.join(lonely)} "
             "(min_sites_*)."

@@ -1,7 +1,7 @@
 """Going on with enough sites: below that, wait and try again, then fail clearly."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from fedpm_server.federation.attendance import too_few_sites
 from fedpm_server.federation.site_requests import NOT_CONNECTED, Reader, SiteRequests
@@ -41,15 +41,16 @@ def gather[T](
     request: Request,
     read: Reader[T],
     needed: int,
+    will_do: Callable[[Collection[str]], bool] = lambda _: True,
 ) -> dict[str, T]:
-    """Ask `sites`, and again those that did not answer while fewer than `needed` have."""
+    """Ask `sites`, and again those that did not answer, until `needed` have and they `will_do`."""
     patience = Patience(requests, sites, needed)
     answers: dict[str, T] = {}
     while True:
         members = requests.attendance.members
         pending = [site for site in sites if site in members and site not in answers]
         answers |= requests.exchange(dict.fromkeys(pending, request), read)
-        if len(answers) >= needed:
+        if len(answers) >= needed and will_do(answers):
             return dict(sorted(answers.items()))
         patience.wait(answers)
 

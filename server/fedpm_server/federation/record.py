@@ -79,7 +79,7 @@ def _site_record(federation: Federation, name: str) -> SiteRecord:
 def _threshold_notes(federation: Federation) -> Iterator[str]:
     asked = federation.job.settings.min_cases
     if asked and any(site.min_cases > asked for site in federation.introductions.values()):
-        yield f"The job's threshold of {asked} cases is below a site's own, which applied there."
+        yield f"The job's threshold ({asked}) is below a site's own, which applied there."
 
 
 def _alignment_notes(

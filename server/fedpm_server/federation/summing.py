@@ -9,6 +9,7 @@ restart takes it up again.
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from google.protobuf.any_pb2 import Any
 
@@ -17,6 +18,7 @@ from fedpm_server.federation.site_requests import Reader, SiteRequests
 from fedpm_shared.masking import shamir
 from fedpm_shared.masking.identity import verify_advert
 from fedpm_shared.masking.masks import add_pairwise_masks, keystream
+from fedpm_shared.masking.neighbours import Neighbours
 from fedpm_shared.masking.ring import RingVector
 from fedpm_shared.masking.shamir import SEALED_BYTES, SHARE_BYTES
 from fedpm_shared.store import Store
@@ -96,24 +98,27 @@ class Summation:
             dict.fromkeys(cohort, request),
             lambda site, answer: self._read_advert(site, answer, attempt),
         )
-        needed = max(self.needed, shamir.majority(len(adverts)))
-        if len(adverts) < needed:
+        if len(adverts) < self.needed:
             return adverts, None
 
+        neighbours = Neighbours(Adverts(of=adverts))
         request = self._request(Sum(attempt=attempt, share=Adverts(of=adverts)))
         dealt = exchange(
             dict.fromkeys(adverts, request),
-            lambda _, answer: _for_each(adverts, unpack(SealedShares, answer).of, SEALED_BYTES),
+            lambda site, answer: _for_each(
+                neighbours.around(site), unpack(SealedShares, answer).of, SEALED_BYTES
+            ),
         )
-        if len(dealt) < needed:
+        if len(dealt) < self.needed or not neighbours.can_open(dealt, dealt):
             return dealt, None
 
         asked = {}
         for site in dealt:
-            shares = SealedShares(of={sender: sealed[site] for sender, sealed in dealt.items()})
+            senders = dealt.keys() & neighbours.around(site)
+            shares = SealedShares(of={sender: dealt[sender][site] for sender in senders})
             asked[site] = self._request(Sum(attempt=attempt, mask=shares), asking=True)
         vectors = exchange(asked, self._read_vector)
-        if len(vectors) < needed:
+        if len(vectors) < self.needed or not neighbours.can_open(dealt, vectors):
             return vectors, None
         return vectors, Collected(
             attempt=attempt,
@@ -140,24 +145,30 @@ class Summation:
         return accepting
 
     def _unmask(self, masked: Collected) -> Collected:
-        holders, survivors = sorted(masked.adverts.of), list(masked.survivors)
-        threshold = shamir.majority(len(holders))
+        neighbours, survivors = Neighbours(masked.adverts), list(masked.survivors)
+        dealers = set(masked.dealers)
         opened = gather(
             self.requests,
             survivors,
             self._request(Sum(attempt=masked.attempt, unmask=Cohort(sites=survivors))),
-            lambda _, answer: _for_each(masked.dealers, unpack(OpenShares, answer).of, SHARE_BYTES),
-            threshold,
+            lambda site, answer: _for_each(
+                dealers.intersection(neighbours.around(site)),
+                unpack(OpenShares, answer).of,
+                SHARE_BYTES,
+            ),
+            shamir.majority(len(neighbours.around(survivors[0]))),
+            lambda helpers: neighbours.can_open(dealers, helpers),
         )
-        helpers = {holders.index(site): opened[site] for site in list(opened)[:threshold]}
         total = RingVector(self.layout, masked.total)
-        for dealer in masked.dealers:
-            secret = shamir.combine({index: shares[dealer] for index, shares in helpers.items()})
+        for dealer in dealers:
+            holders = neighbours.around(dealer)
+            shares = ((n, opened[site][dealer]) for n, site in enumerate(holders) if site in opened)
+            secret = shamir.combine(dict(islice(shares, shamir.majority(len(holders)))))
             if dealer in survivors:
                 total.subtract([keystream(secret, total.nbytes)])
             else:
-                # Add the masks that the lost site would have, to cancel the survivors'.
-                peers = {site: masked.adverts.of[site].mask_key for site in survivors}
+                # Add the masks that the lost site would have, to cancel its neighbours'.
+                peers = {s: masked.adverts.of[s].mask_key for s in holders if s in survivors}
                 add_pairwise_masks(total, dealer, secret, peers)
         return Collected(total=bytes(total), survivors=survivors)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import lru_cache
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
@@ -18,6 +19,7 @@ Identity = ec.EllipticCurvePrivateKey
 
 _SIGNATURE = ec.ECDSA(SHA256())
 _SCALAR_BYTES = 32
+_load_key = lru_cache(maxsize=1024)(serialization.load_der_public_key)
 
 
 def new_identity() -> Identity:
@@ -45,7 +47,7 @@ def sign_advert(identity: Identity, request: Request, site: str, advert: Advert)
 def verify_advert(identity: bytes, request: Request, site: str, advert: Advert) -> None:
     """Raises ValueError unless `site` made this advert for this attempt."""
     try:
-        key = serialization.load_der_public_key(identity)
+        key = _load_key(identity)
         if not isinstance(key, ec.EllipticCurvePublicKey):
             raise InvalidSignature
         halves = advert.signature[:_SCALAR_BYTES], advert.signature[_SCALAR_BYTES:]

@@ -14,12 +14,15 @@ def public_key(private: bytes) -> bytes:
     return X25519PrivateKey.from_private_bytes(private).public_key().public_bytes_raw()
 
 
-def agree(private: bytes, public: bytes, purpose: bytes) -> bytes:
-    """The key that the owners of two key pairs share."""
-    secret = X25519PrivateKey.from_private_bytes(private).exchange(
-        X25519PublicKey.from_public_bytes(public)
-    )
-    return HKDF(SHA256(), length=32, salt=None, info=b"fedpm " + purpose).derive(secret)
+def agree(private: bytes, peers: Mapping[str, bytes], purpose: bytes) -> dict[str, bytes]:
+    """For each peer's public key, the key that its owner and we share."""
+    exchange = X25519PrivateKey.from_private_bytes(private).exchange
+    return {
+        peer: HKDF(SHA256(), length=32, salt=None, info=b"fedpm " + purpose).derive(
+            exchange(X25519PublicKey.from_public_bytes(public))
+        )
+        for peer, public in peers.items()
+    }
 
 
 def keystream(key: bytes, size: int) -> bytes:
@@ -31,6 +34,6 @@ def add_pairwise_masks(
     vector: RingVector, site: str, mask_key: bytes, peers: Mapping[str, bytes]
 ) -> None:
     """Add what `site` shares with each peer. Of each pair one adds and the other subtracts."""
-    for peer, public in peers.items():
-        apply = vector.add if site < peer else vector.subtract
-        apply([keystream(agree(mask_key, public, b"mask"), vector.nbytes)])
+    keys = agree(mask_key, peers, b"mask").items()
+    vector.add(keystream(key, vector.nbytes) for peer, key in keys if site < peer)
+    vector.subtract(keystream(key, vector.nbytes) for peer, key in keys if site > peer)

@@ -1,6 +1,8 @@
 """Vectors of fixed-point integers, added modulo a power of two."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -39,14 +41,14 @@ class RingVector:
     """The parts of a layout and a check word, in one buffer. Arithmetic wraps around."""
 
     def __init__(self, layout: Sequence[Part], data: bytes | None = None) -> None:
-        self._layout = [*layout, _CHECK]
+        self._layout = [(part.bits, part.length) for part in (*layout, _CHECK)]
         if any(part.bits not in (8, 16, 32, 64) for part in layout):
             raise ValueError("parts have 8, 16, 32 or 64 bits")
-        self.nbytes = sum(part.bits // 8 * part.length for part in self._layout)
+        self.nbytes = sum(bits // 8 * length for bits, length in self._layout)
         if data is not None and len(data) != self.nbytes:
             raise ValueError(f"a vector of {len(data)} bytes where {self.nbytes} are due")
         self._buffer = bytearray(self.nbytes if data is None else data)
-        self._views = self._split(self._buffer)
+        self._views = _split(self._buffer, self._layout)
 
     @property
     def parts(self) -> list[Integers]:
@@ -63,25 +65,33 @@ class RingVector:
         self._views[-1][0] = self._checksum()
 
     def add(self, vectors: Iterable[bytes]) -> None:
-        for data in vectors:
-            for ours, theirs in zip(self._views, self._split(data), strict=True):
-                ours += theirs
+        self._apply(np.add, vectors)
 
     def subtract(self, vectors: Iterable[bytes]) -> None:
-        for data in vectors:
-            for ours, theirs in zip(self._views, self._split(data), strict=True):
-                ours -= theirs
+        self._apply(np.subtract, vectors)
 
     def __bytes__(self) -> bytes:
         return bytes(self._buffer)
+
+    def _apply(self, operation: np.ufunc, vectors: Iterable[bytes]) -> None:
+        # Neighbouring parts of one width are one array here, since a sum may have hundreds.
+        runs = [
+            (bits, sum(length for _, length in parts))
+            for bits, parts in groupby(self._layout, key=itemgetter(0))
+        ]
+        views = _split(self._buffer, runs)
+        for data in vectors:
+            for ours, theirs in zip(views, _split(data, runs), strict=True):
+                operation(ours, theirs, out=ours)
 
     def _checksum(self) -> int:
         totals = [part.sum(dtype=np.int64) for part in self.parts]
         return int(np.array(totals, np.int64).sum())
 
-    def _split(self, data: bytes | bytearray) -> list[Integers]:
-        views, offset = [], 0
-        for part in self._layout:
-            views.append(np.frombuffer(data, f"<i{part.bits // 8}", part.length, offset))
-            offset += views[-1].nbytes
-        return views
+
+def _split(data: bytes | bytearray, layout: Iterable[tuple[int, int]]) -> list[Integers]:
+    views, offset = [], 0
+    for bits, length in layout:
+        views.append(np.frombuffer(data, f"<i{bits // 8}", length, offset))
+        offset += views[-1].nbytes
+    return views

@@ -1,7 +1,9 @@
 """Shamir's sharing of 32-byte secrets."""
 
+import math
 import secrets
 from collections.abc import Mapping
+from functools import lru_cache
 
 SECRET_BYTES = 32
 SHARE_BYTES = 33
@@ -24,19 +26,24 @@ def split(secret: bytes, holders: int) -> list[bytes]:
     for point in range(1, holders + 1):
         value = 0
         for coefficient in coefficients:
-            value = (value * point + coefficient) % _PRIME
-        shares.append(value.to_bytes(SHARE_BYTES))
+            value = value * point + coefficient
+        shares.append((value % _PRIME).to_bytes(SHARE_BYTES))
     return shares
 
 
 def combine(shares: Mapping[int, bytes]) -> bytes:
     """The secret, from shares by their index in the list that `split` gave."""
-    secret = 0
-    for holder, share in shares.items():
-        numerator = denominator = 1
-        for other in shares.keys() - {holder}:
-            numerator *= other + 1
-            denominator *= other - holder
-        secret += int.from_bytes(share) * numerator * pow(denominator, -1, _PRIME)
+    weighed = zip(shares.values(), _weights(tuple(shares)), strict=True)
+    secret = sum(int.from_bytes(share) * weight for share, weight in weighed)
     # Corrupt shares can give 33 bytes. The check word of the sum then shows it.
     return (secret % _PRIME).to_bytes(SHARE_BYTES)[-SECRET_BYTES:]
+
+
+@lru_cache(maxsize=256)
+def _weights(holders: tuple[int, ...]) -> list[int]:
+    """Lagrange's, for the value at zero."""
+    return [
+        math.prod(other + 1 for other in holders if other != holder)
+        * pow(math.prod(other - holder for other in holders if other != holder), -1, _PRIME)
+        for holder in holders
+    ]

@@ -467,7 +467,7 @@ Global___Vector: _TypeAlias = Vector  # noqa: Y015
 
 @_typing.final
 class OpenShares(_message.Message):
-    """For each survivor a share of its own mask's seed, and for each site that dropped out a share
+    """Of the site's neighbours: for each survivor a share of its own mask's seed, and for each site that dropped out a share
     of its mask key. Never both.
     """
 
@@ -508,6 +508,82 @@ class OpenShares(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___OpenShares: _TypeAlias = OpenShares  # noqa: Y015
+
+@_typing.final
+class Dealt(_message.Message):
+    """What a site keeps of a sum once it has dealt its shares. It is never sent."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class SealKeysEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.bytes
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class MaskKeysEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.bytes
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SITES_FIELD_NUMBER: _builtins.int
+    SEAL_KEYS_FIELD_NUMBER: _builtins.int
+    MASK_KEYS_FIELD_NUMBER: _builtins.int
+    SEALED_FIELD_NUMBER: _builtins.int
+    sites: _builtins.int
+    """How many sites advertised."""
+    @_builtins.property
+    def seal_keys(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
+        """For each neighbour: the key that seals shares between the two, and its public mask key."""
+
+    @_builtins.property
+    def mask_keys(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]: ...
+    @_builtins.property
+    def sealed(self) -> Global___SealedShares: ...
+    def __init__(
+        self,
+        *,
+        sites: _builtins.int = ...,
+        seal_keys: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
+        mask_keys: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
+        sealed: Global___SealedShares | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["sealed", b"sealed"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["mask_keys", b"mask_keys", "seal_keys", b"seal_keys", "sealed", b"sealed", "sites", b"sites"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Dealt: _TypeAlias = Dealt  # noqa: Y015
 
 @_typing.final
 class Collected(_message.Message):

@@ -24,15 +24,15 @@ def traces_of(cases, activities=LETTERS):
     )
 
 
-def log_of(words, hours=None):
-    """One case for each word. `hours` gives each event's time."""
+def log_of(words):
+    """One case for each word."""
     activities = tuple(sorted({name for word in words for name in word}))
     return EventLog(
         case_ids=pl.Series([f"case-{number}" for number in range(len(words))]),
         offsets=np.cumsum([0, *map(len, words)]),
         activities=activities,
         codes=np.array([activities.index(name) for word in words for name in word], np.int32),
-        times=None if hours is None else np.array(hours, "datetime64[h]").astype("datetime64[us]"),
+        times=None,
         finished=np.ones(len(words), bool),
         attributes=pl.DataFrame(),
     )

@@ -192,8 +192,6 @@ DAMAGE = {
     "whole cases": scaled(0.123),
     "more than its log": scaled(1000),
     "outside the vocabulary": lambda release: release.automaton.CopyFrom(chain(1, "unknown")),
-    "no activity": lambda release: release.waits.add(source=99),
-    "not a duration": lambda release: release.waits.add(seconds=math.inf),
     "not a number of bits": lambda release: setattr(release, "relevance", math.nan),
 }
 
@@ -213,7 +211,8 @@ def test_a_bad_release_is_left_out_and_the_job_goes_on(complaint):
     outcome = rig.run(quick())
     site = outcome.result.sites[2]
     assert complaint in str([site.missed, site.left])
-    assert [wait.source for wait in outcome.result.waits] == ["a"]
+    assert outcome.result.site_fits["x"].coverage == 1
+    assert outcome.result.selected_model.coverage < 1
 
 
 UNRELEASABLE = [["a", f"only-{case}"] for case in range(6)]

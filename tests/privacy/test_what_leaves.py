@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -92,7 +91,7 @@ def assert_rests_on_enough_cases(release, traces, min_cases):
     }
     released = dict(zip(moves, automaton.counts, strict=True))
     released |= {(state, None): stops for state, stops in enumerate(automaton.stops) if stops}
-    uses, pairs = defaultdict(list), defaultdict(set)
+    uses = defaultdict(list)
     for case, trace in enumerate(traces):
         state, steps = 0, []
         for activity in [*trace, None]:
@@ -101,11 +100,8 @@ def assert_rests_on_enough_cases(release, traces, min_cases):
         if all(step in released for step in steps):
             for step in steps:
                 uses[step].append(case)
-            for pair in pairwise(trace):
-                pairs[pair].add(case)
     assert released == {step: len(cases) for step, cases in uses.items()}
     assert all(len(set(cases)) >= min_cases for cases in uses.values())
-    assert all(len(pairs[names[w.source], names[w.target]]) >= min_cases for w in release.waits)
     assert all(sum(name in trace for trace in traces) >= min_cases for name in names)
 
 

@@ -47,7 +47,7 @@ class Statements:
 
 
 def statements_of(process_map: ProcessMap, most_arcs: int | None = None) -> Statements:
-    caption = f"graph [label=<{label(process_map.caption, 60)}{SHOWN_ARCS}>]"
+    caption = f"graph [label=<{label(process_map.caption, 90)}{SHOWN_ARCS}>]"
     arcs = islice(_arcs(process_map), most_arcs)
     return Statements(f"{look.GRAPH}\n{caption}", [*_nodes(process_map)], [*arcs])
 

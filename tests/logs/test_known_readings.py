@@ -1,6 +1,7 @@
 """Files whose right reading is known."""
 
 import json
+from itertools import batched
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,18 @@ from tests.logs.samples import events_of, read
 
 INPUTS = Path(__file__).parent / "inputs"
 EXPECTED = json.loads((INPUTS / "expected.json").read_text("utf-8"))
+EXPORTS = Path(__file__).parent / "exports"
+EXPECTED_OF_EXPORTS = json.loads((EXPORTS / "expected.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", EXPECTED_OF_EXPORTS)
+def test_exports_of_common_systems(name):
+    expected = {f: v for f, v in EXPECTED_OF_EXPORTS[name].items() if f not in ("why", "options")}
+    given = EXPECTED_OF_EXPORTS[name].get("options", [])
+    options = {flag.removeprefix("--"): value for flag, value in batched(given, 2, strict=True)}
+    found = fedpm.inspect(EXPORTS / name, **options).to_dict()
+    found["traces"] = sorted(variant["activities"] for variant in found["top_variants"])
+    assert {field: found[field] for field in expected} == expected
 
 
 @pytest.mark.parametrize("name", EXPECTED)

@@ -2,35 +2,39 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from fedpm_client.logs.cases.completion import deciding_attribute
+from fedpm_client.logs.databases.address import Address
 from fedpm_client.logs.formats import frames
-from fedpm_client.logs.formats.delimited import read_delimited
+from fedpm_client.logs.formats.columns import NONE
+from fedpm_client.logs.formats.detection import read_file
 from fedpm_client.logs.formats.files import LogFile
-from fedpm_client.logs.formats.markup import is_xml
+from fedpm_client.logs.formats.parquet import ParquetReader
 from fedpm_client.logs.formats.traces import read_pm4py
-from fedpm_client.logs.formats.workbooks import read_workbook
-from fedpm_client.logs.formats.xes import read_xes
 from fedpm_client.logs.log_builder import LogBuilder
+from fedpm_client.logs.names import listed, quoted
 from fedpm_client.logs.raw import RawLog
-from fedpm_client.logs.rename_table import read_renaming
+from fedpm_client.logs.sources import Stream, absolute, held, is_events, parts_of, source_name
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.base import option
-from fedpm_shared.settings.reading import ReadOptions
+from fedpm_shared.settings.reading import ReadingPlan, ReadOptions
+lazy from fedpm_client.logs.databases.tables import read_database
 
 
 def read_log(
     source: object, options: ReadOptions, attributes: Sequence[str] = (), *, warn: bool = True
 ) -> RawLog:
-    """Read a file, a pandas or polars frame or a pm4py log, and keep these `attributes` of its
-    events or cases as text. A file's format is told from its content. With `warn`, what
-    was skipped or assumed is also logged.
+    """Read a file, a folder, `-` for standard input, a database's URL, a pandas or polars frame,
+    a pm4py log, a list of event dicts, or a list of any of these that make one log. These
+    `attributes` of its events or cases are kept as text. A file's format is told from its
+    content. With `warn`, what was skipped or assumed is also logged.
 
     What the options leave open is worked out on the way, into the log's `plan`. Given as
     `options`, that plan reads other events in the same way."""
@@ -38,55 +42,115 @@ def read_log(
         return _already_read(source, options).with_attributes(attributes)
     deciding = deciding_attribute(options.complete_when)
     attributes = list(dict.fromkeys([*attributes, *filter(None, [deciding])]))
-    renaming = read_renaming(options.rename) if options.rename else {}
-    if isinstance(source, str | PathLike):
-        file = LogFile(Path(source).expanduser())
-        builder = LogBuilder(str(source), options, attributes)
-        _read_file(file, builder)
-        source = file.path.absolute()
-    else:
-        builder = _read_object(source, options, attributes)
-    log = builder.build(renaming)
+    source = held(source)
+    if (options.table or options.query) and not is_database(source):
+        raise InputError(
+            f"{source_name(source)} is no database. Drop {option('table' if options.table else 'query')}."
+        )
+    log = _read(source, ReadingPlan.of(options), attributes)
     for note in log.reading.notes if warn else ():
         logging.getLogger("fedpm").warning("%s: %s", log.reading.source, note)
-    return replace(log, reread=partial(read_log, source, warn=False))
+    return replace(log, options=options, reread=partial(read_log, absolute(source), warn=False))
+
+
+def is_database(source: object) -> bool:
+    """Whether a source that is `held` has a part to which --table and --query apply."""
+    if isinstance(source, RawLog):
+        return bool(source.options.table or source.options.query)
+    return any(
+        isinstance(part, Address) or (isinstance(part, Path | Stream) and LogFile(part).is_database)
+        for part in parts_of(source)[0]
+    )
 
 
 def _already_read(log: RawLog, options: ReadOptions) -> RawLog:
     """Options that are given with a log that was read already must not be ignored."""
+    used = ReadingPlan.of(log.options)
     given = {name: getattr(options, name) for name in options.model_fields_set}
-    changed = {name: value for name, value in given.items() if value != getattr(log.options, name)}
-    if not changed:
+    changed = {name: value for name, value in given.items() if value != getattr(used, name)}
+    if all(value == getattr(log.plan, name) is not None for name, value in changed.items()):
         return log
     if log.reread is None:
         raise InputError(f"Give {', '.join(map(option, changed))} when the log is first read.")
-    return log.reread(log.options.model_copy(update=changed), log.log.attributes.columns)
+    return log.reread(ReadingPlan.of(used, **changed), log.log.attributes.columns)
 
 
-def _read_file(file: LogFile, builder: LogBuilder) -> None:
-    if file.is_workbook:
-        read_workbook(file, builder)
-    elif file.head.startswith(frames.PARQUET):
-        frames.read_parquet(file, builder)
-    elif is_xml(file.head):
-        read_xes(file, builder)
-    else:
-        read_delimited(file, builder)
-    if file.packing:
-        builder.settings["format"] += f", in {file.packing}"
+def _read(source: object, plan: ReadingPlan, attributes: Sequence[str]) -> RawLog:
+    """A few mistakes show only once all is read, and take a second reading."""
+    builder = _read_parts(source, plan, attributes)
+    if builder.clocks.misread:
+        return _read(source, ReadingPlan.of(plan, clock_digits=builder.clocks.digits), attributes)
+    log = builder.build()
+    if not builder.other_times or not _has_one_time_for_each_case(log, builder.placed_at_start):
+        return log
+    end = log.reading.settings["timestamp"]
+    for column, is_usual in builder.other_times.items():
+        try:
+            other = _read(
+                source, ReadingPlan.of(plan, timestamp=column, start_timestamp=NONE), attributes
+            )
+        except InputError:
+            if is_usual:
+                raise
+            continue
+        if _steps_in_time(other) <= _steps_in_time(log):
+            continue
+        fault = f"{quoted(end)} is the same for all events of a case"
+        if not is_usual:
+            raise InputError(
+                f"In {log.reading.source}, {fault}, and {quoted(column)} is not. Name the column "
+                "of the events' times with --timestamp."
+            )
+        notes = (*other.reading.notes, f"{fault}, so times are taken from {quoted(column)}.")
+        return replace(other, reading=replace(other.reading, notes=notes))
+    return log
 
 
-def _read_object(source: object, options: ReadOptions, attributes: Sequence[str]) -> LogBuilder:
+def _has_one_time_for_each_case(log: RawLog, placed_at_start: int) -> bool:
+    """But for the open cases, which have no end, and whose events are at their starts."""
+    return log.events > log.cases and _steps_in_time(log) <= placed_at_start
+
+
+def _steps_in_time(raw: RawLog) -> int:
+    if (times := raw.log.times) is None:
+        return 0
+    later = times[1:] > times[:-1]
+    later[raw.log.offsets[1:-1] - 1] = False
+    return int(later.sum())
+
+
+def _read_parts(source: object, plan: ReadingPlan, attributes: Sequence[str]) -> LogBuilder:
+    builder = LogBuilder(source_name(source), plan, attributes)
+    parts, others = parts_of(source)
+    if len(parts) > 1:
+        builder.notes.settings["files"] = f"{len(parts):,}"
+    builder.notes.count(len(others), "file", f"of another kind: skipped ({listed(others)})")
+    with closing(ParquetReader()) as parquet:
+        for part in parts:
+            builder.begin(str(part) if isinstance(part, Address) else source_name(part))
+            if isinstance(part, Path | Stream):
+                read_file(LogFile(part), builder, parquet)
+            else:
+                _read_object(part, builder)
+    return builder
+
+
+def _read_object(source: Any, builder: LogBuilder) -> None:
     """pandas and pm4py are slow to import, so their objects are known by what they offer."""
-    if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        frames.read_polars(source, builder := LogBuilder("DataFrame", options, attributes))
+    if is_events(source):
+        frames.read_events(source, builder)
+    elif isinstance(source, Address):
+        read_database(source, builder)
+    elif isinstance(source, pl.DataFrame | pl.LazyFrame):
+        frames.read_polars(source, builder)
     elif hasattr(source, "iloc") and hasattr(source, "columns"):
-        frames.read_pandas(source, builder := LogBuilder("DataFrame", options, attributes))
+        frames.read_pandas(source, builder)
     elif hasattr(source, "classifiers"):
-        read_pm4py(source, builder := LogBuilder("pm4py EventLog", options, attributes))
+        read_pm4py(source, builder)
+    elif hasattr(source, "get_extended_table"):
+        frames.read_pandas(source.get_extended_table(), builder)
     else:
         raise InputError(
-            "A log is a path, a pandas or polars frame or a pm4py log, "
-            f"and not {type(source).__name__}."
+            "A log is a path, a database's URL, a pandas or polars frame, a pm4py log, or a list "
+            f"of these or of event dicts, and not {type(source).__name__}."
         )
-    return builder

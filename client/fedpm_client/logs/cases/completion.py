@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.names import folded, listed, quoted
 from fedpm_client.logs.raw import EventKind
+from fedpm_client.logs.values import attribute_value
 from fedpm_shared.errors import InputError
 
 ALWAYS = "always"
@@ -27,9 +28,9 @@ def deciding_attribute(rule: str | None) -> str | None:
 
 
 def finished_cases(
-    log: EventLog, kinds: Sequence[EventKind], rule: str | None
+    log: EventLog, kinds: Sequence[EventKind], rule: str | None, *, must_match: bool = True
 ) -> NDArray[np.bool_]:
-    """Apply `--complete-when`."""
+    """Apply `--complete-when`. In a whole log, a rule that matches nothing is misspelt."""
     if rule is None and log.times is not None:
         ended = _chance_of_having_ended(log, log.times)
         # A log in which most cases seem open is too short to tell, so only the clearest count.
@@ -37,31 +38,40 @@ def finished_cases(
     if rule is None or folded(rule) == ALWAYS:
         return np.ones(log.cases, np.bool_)
     if attribute := deciding_attribute(rule):
-        return _by_attribute(log, attribute, rule.partition("=")[2])
-    return _by_last_activity(log, kinds, rule)
+        return _by_attribute(log, attribute, rule.partition("=")[2], must_match)
+    return _by_last_activity(log, kinds, rule, must_match)
 
 
-def _by_attribute(log: EventLog, attribute: str, values: str) -> NDArray[np.bool_]:
+def _by_attribute(
+    log: EventLog, attribute: str, values: str, must_match: bool
+) -> NDArray[np.bool_]:
     """A case's value is the last that its events give."""
     events = pl.DataFrame({"case": log.case_of_events(), "value": log.attributes[attribute]})
     last = events.group_by("case", maintain_order=True).agg(pl.col("value").drop_nulls().last())
     present = last["value"].drop_nulls().unique(maintain_order=True).to_list()
-    wanted = {folded(value) for value in (values, *values.split(","))}
+    wanted = {folded(attribute_value(value)) for value in (values, *values.split(","))}
     matching = [value for value in present if folded(value) in wanted]
-    if not matching:
+    if must_match and not matching:
         raise InputError(
             f"--complete-when: no case has {attribute} = {quoted(values)}. "
             f"Its values are {listed(present)}."
         )
-    return last["value"].is_in(matching).fill_null(False).to_numpy()
+    return (
+        last["value"]
+        .is_in(pl.Series(matching, dtype=pl.String).implode())
+        .fill_null(False)
+        .to_numpy()
+    )
 
 
-def _by_last_activity(log: EventLog, kinds: Sequence[EventKind], rule: str) -> NDArray[np.bool_]:
+def _by_last_activity(
+    log: EventLog, kinds: Sequence[EventKind], rule: str, must_match: bool
+) -> NDArray[np.bool_]:
     spellings = [{folded(kind.name), folded(kind.local_name)} for kind in kinds]
     known = set[str]().union(*spellings)
     wanted = [rule] if folded(rule) in known else rule.split(",")
     last = log.codes[log.offsets[1:] - 1]
-    if unknown := [name for name in wanted if folded(name) not in known]:
+    if must_match and (unknown := [name for name in wanted if folded(name) not in known]):
         endings = sorted({kinds[code].name for code in np.unique(last)})
         raise InputError(
             f"--complete-when: the log has no activity {listed(unknown)}. Give always, "

@@ -1,10 +1,12 @@
 """Finding the columns that hold cases, activities and times."""
 
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from fedpm_client.logs.names import listed, quoted, tidy
+from fedpm_client.logs.ocel.object_columns import choose_type, object_type
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.base import option
 from fedpm_shared.settings.reading import ReadOptions
@@ -16,14 +18,15 @@ MAX_TITLE_ROWS = 50
 USUAL_NAMES = {
     "case": "caseconceptname caseid case caseidentifier casenumber caseno casenr casekey casename "
     "traceid trace processinstanceid processinstance instanceid fallid fall",
-    "activity": "conceptname activity activityname eventconceptname activitylabel eventname "
-    "taskname task activityid event action aktivität",
-    "timestamp": "timetimestamp completetimestamp completiontimestamp endtimestamp timecomplete "
-    "completetime completiontime endtime finishtime enddatetime timestamp eventtimetimestamp "
-    "eventtimestamp eventtime datetime completedat endedat completiondate completedate enddate "
-    "complete completion end time eventdate date zeitstempel",
+    "activity": "ocelactivity conceptname activity activityname eventconceptname activitylabel "
+    "eventname taskname task activityid event action aktivität",
+    "timestamp": "oceltimestamp timetimestamp completetimestamp completiontimestamp endtimestamp "
+    "timecomplete completetime completiontime endtime finishtime enddatetime timestamp "
+    "eventtimetimestamp eventtimestamp eventtime datetime completedat endedat completiondate "
+    "completedate enddate complete completion end time eventdate date zeitstempel",
     "start_timestamp": "starttimestamp timestart starttime startdatetime startedat startdate start",
-    "transition": "lifecycletransition eventlifecycletransition lifecycle lifecycleid transition",
+    "transition": "lifecycletransition eventlifecycletransition lifecycle lifecycleid transition "
+    "lifecyclestate",
 }
 """For each role, as `plain` spells them, with the surest first."""
 DATE_AND_TIME = {
@@ -44,6 +47,7 @@ class MissingColumnError(InputError):
         self.names = set(names)
 
 
+@lru_cache(4096)
 def plain(name: str) -> str:
     """The letters and digits of a name, in lower case."""
     return re.sub(r"[\W_]+", "", tidy(name).casefold())
@@ -65,12 +69,17 @@ class Columns:
     """The columns of a table that are read, by their place in its header."""
 
     header: Sequence[str]
-    places: Mapping[str, tuple[int, ...]]
+    places: dict[str, tuple[int, ...]]
     """For each role and `attribute_column`, the columns that are joined to give it."""
 
     @property
     def used(self) -> list[int]:
         return sorted({place for places in self.places.values() for place in places})
+
+    @property
+    def has_time_of_an_end(self) -> bool:
+        """Which may be the end of the event, or of its case."""
+        return bool(re.search("end|complet|finish", plain(self.named("").get("timestamp", ""))))
 
     def named(self, joint: str) -> dict[str, str]:
         return {
@@ -91,6 +100,9 @@ def find_columns(
     if options.classifier:
         raise InputError(f"Only XES files have classifiers. For {source}, use --activity.")
     places = _find_roles(header, options)
+    types = {kind: place for place, name in enumerate(header) if (kind := object_type(name))}
+    if types and (options.case not in header if options.case else _is_ocel(header, places)):
+        places["case"] = (types[choose_type(list(types), options.case, source)],)
     for role in USUAL_NAMES:
         given = getattr(options, role)
         if given and role not in places and given.lower() != NONE:
@@ -112,6 +124,15 @@ def find_columns(
         if header.count(header[place]) > 1:
             raise InputError(f"{source} has two columns named {quoted(header[place])}. Rename one.")
     return columns
+
+
+def other_times(columns: Columns, options: ReadOptions) -> Iterator[str]:
+    """The other columns with a usual name for a time, in the order in which they would be taken."""
+    header, places = list(columns.header), columns.places
+    while "timestamp" in places:
+        header = ["" if n in places["timestamp"] else name for n, name in enumerate(header)]
+        if "timestamp" in (places := _find_roles(header, options)):
+            yield "+".join(header[place] for place in places["timestamp"])
 
 
 def header_score(row: Sequence[str], options: ReadOptions) -> tuple[int, int]:
@@ -144,6 +165,10 @@ def _find_roles(header: Sequence[str], options: ReadOptions) -> dict[str, tuple[
     elif "timestamp" not in places and "start_timestamp" in places:
         places["timestamp"] = places.pop("start_timestamp")
     return {role: places[role] for role in USUAL_NAMES if places.get(role)}
+
+
+def _is_ocel(header: Sequence[str], places: Container[str]) -> bool:
+    return "case" not in places or "ocel:activity" in header
 
 
 def _find_given(header: Sequence[str], name: str) -> tuple[int, ...]:

@@ -5,8 +5,10 @@ Python's reader, row by row, where a fault can be named."""
 
 import csv
 import io
+import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import chain, islice
 from typing import IO
 
@@ -26,32 +28,44 @@ MAX_ROW_CHARACTERS = 16 * MAX_FIELD_CHARACTERS
 BLOCK_CHARACTERS = 2**22
 _WIDEST_REGULAR = 1000
 """The pattern of a wider row would outgrow the regular expression engine."""
+_REMARK = re.compile(r"[^\W\d]{3}[:.,]? [^\W\d]|^\(.*\)$|^[-+=]{3}")
+"""A last line that is a footer, and not the first field of a row that was cut."""
 
 
 def read_delimited(file: LogFile, builder: LogBuilder) -> None:
     encoding = builder.options.encoding or file.detect_encoding()
-    builder.found["encoding"] = None if encoding == "ascii" else encoding
+    if not builder.options.encoding and not encoding.startswith(("ascii", "utf")):
+        encoding = builder.notes.found["guessed_encoding"] = (
+            builder.options.guessed_encoding or encoding
+        )
+        builder.notes.say(
+            f"The encoding is a guess: {encoding}. If names look wrong, give --encoding."
+        )
     with file.open_text(encoding) as text:
         rows = _Rows(text, builder.source)
         header = rows.read_header(builder.options)
-        builder.settings |= {
+        builder.notes.settings |= {
             "format": f"text separated by {SEPARATORS[rows.separator]}",
             "encoding": encoding,
         }
-        builder.note(rows.count - 1, "row", "above the header: skipped")
-        table = Table(header, builder)
+        builder.notes.count(rows.count - 1, "row", "above the header: skipped")
+        table = Table(header, builder, partial(rows.first_columns, len(header)))
         with closing(read_ahead(rows.batches(len(header), table))) as batches:
             for batch in batches:
                 builder.add(batch)
-    builder.note(rows.short, "row", "with fewer fields than the header: the rest taken as empty")
+    builder.notes.count(
+        rows.short, "row", "with fewer fields than the header: the rest taken as empty"
+    )
     if rows.unterminated and table.needed[-1] == len(header) - 1:
-        builder.note(1, "row", "with no line break, at the end: check that the file is whole")
+        builder.notes.count(
+            1, "row", "with no line break, at the end: check that the file is whole"
+        )
 
 
 def read_small_table(file: LogFile) -> list[list[str]]:
     """All the rows of a short table, split at the separator that gives most of them two fields."""
     with file.open_text(file.detect_encoding()) as text:
-        lines = [line for line in _Rows(text, str(file.path)).lines() if not _hint(line)]
+        lines = [line for line in _Rows(text, file.name).lines() if not _hint(line)]
     splits = [_leniently(lines, separator) for separator in SEPARATORS]
     return max(splits, key=lambda rows: sum(len(row) > 1 for row in rows))
 
@@ -66,6 +80,8 @@ class _Rows:
         """Rows read so far, as a spreadsheet would number them."""
         self.short = 0
         self.unterminated = False
+        self._backslashes: bool | None = None
+        """Whether a quote in a field is written \\" and not "". Unknown until one is met."""
 
     def lines(self) -> Iterator[str]:
         while line := self._text.readline(MAX_ROW_CHARACTERS):
@@ -93,6 +109,10 @@ class _Rows:
         self._pending = "".join(rest)
         return header
 
+    def first_columns(self, width: int) -> list[list[str]]:
+        rows = _leniently(self._pending.splitlines(), self.separator)
+        return [[row[place] for row in rows if len(row) == width] for place in range(width)]
+
     def batches(self, width: int, table: Table) -> Generator[pl.DataFrame]:
         schema = {str(place): pl.String for place in range(width)}
         # A header before each block keeps polars from skipping empty rows at its start.
@@ -101,6 +121,8 @@ class _Rows:
             parts := (self._pending, self._text.read(BLOCK_CHARACTERS), next(self.lines(), ""))
         ):
             self._pending, first_row = "", self.count + 1
+            if any("\\" in part for part in parts):
+                parts = self._with_doubled_quotes("".join(parts), width), "", ""
             data = "".join((header, *parts)).encode()
             self.unterminated = not data.endswith(b"\n")
             if _is_regular(data, self.separator, width):
@@ -114,6 +136,17 @@ class _Rows:
                 raise self._cut_short(cells[-1][-1])
             yield table.batch(cells, first_row)
 
+    def _with_doubled_quotes(self, text: str, width: int) -> str:
+        """A backslash may also just end a field, as in "C:\\". The lines that have one tell."""
+        if self._backslashes is None and '\\"' in text:
+            lines = [line for line in text.splitlines() if '\\"' in line][:MAX_TITLE_ROWS]
+            as_written, doubled = (
+                sum(_is_regular(line.encode(), self.separator, width) for line in spelled)
+                for spelled in (lines, map(_doubled, lines))
+            )
+            self._backslashes = doubled > as_written or not as_written
+        return _doubled(text) if self._backslashes else text
+
     def _cut_short(self, text: str) -> InputError:
         return InputError(
             f"{self._source} is cut short: row {self.count} stops at {quoted(text)}. Export it "
@@ -125,7 +158,9 @@ class _Rows:
             raise self._not_text()
         lines = io.StringIO(block)
         # A quoted field may go on past the block.
-        for row in self._parse(chain(lines, self.lines())):
+        rest = map(_doubled, self.lines()) if self._backslashes else self.lines()
+        below_table = False
+        for row in self._parse(chain(lines, rest)):
             last = lines.tell() == len(block)
             if any(map(str.strip, row[width:])):
                 raise InputError(
@@ -134,9 +169,11 @@ class _Rows:
                     "Put quotes around fields that hold the separator."
                 )
             if len(row) < width and any(map(str.strip, row)):
-                if last and self.unterminated:
+                is_remark = len(row) == 1 and (below_table or _REMARK.search(row[0]))
+                if last and self.unterminated and not is_remark:
                     raise self._cut_short(self.separator.join(row))
-                self.short += 1
+                self.short += len(row) > 1
+            below_table = len(row) <= 1
             yield row + [""] * (width - len(row))
             if last:
                 return
@@ -157,8 +194,8 @@ class _Rows:
 
     def _not_text(self) -> InputError:
         return InputError(
-            f"{self._source} is damaged, or is not a log that fedpm reads: XES, CSV, Parquet or "
-            "xlsx. If it is text in an unusual encoding, name that with --encoding."
+            f"{self._source} is damaged, or is not a log that fedpm reads: XES, OCEL, CSV, "
+            "Parquet, xlsx, SQLite or DuckDB. If it is text, name its encoding with --encoding."
         )
 
 
@@ -181,6 +218,11 @@ def _last_is_clipped(times: pl.Series) -> bool:
     found = shapes(times.fill_null("").str.strip_chars())
     last, others = found[-1], found[:-1].filter(found[:-1] != "")
     return bool(last and len(others) and (others.str.starts_with(last) & (others != last)).all())
+
+
+def _doubled(text: str) -> str:
+    """Two backslashes escape nothing, and stay as they do in the blocks that have no quote."""
+    return "\\\\".join(part.replace('\\"', '""') for part in text.split("\\\\"))
 
 
 def _hint(line: str) -> bool:

@@ -15,6 +15,7 @@ from typing import IO
 lazy import chardet
 
 from fedpm_client.logs.names import listed
+from fedpm_client.logs.sources import Stream
 from fedpm_shared.errors import InputError
 
 MAX_UNPACKED_BYTES = 64 * 2**30
@@ -31,6 +32,7 @@ ENCODINGS = (
 """Those that exports use. Among all that exist, a few accents are too little to choose by."""
 
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
+SQLITE, DUCKDB = b"SQLite format 3\0", b"DUCK"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin"}
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _SAMPLE_BYTES = 2**16
@@ -39,18 +41,18 @@ _SAMPLE_BYTES = 2**16
 class LogFile:
     """The content of a plain, gzipped or zipped file, which can be opened many times."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, source: Path | Stream) -> None:
+        self.name = source.name if isinstance(source, Stream) else str(source)
+        self.content = source.content if isinstance(source, Stream) else source
         self.packing = ""
         self.is_workbook = False
         self._member = ""
         with self.explaining():
-            if path.exists() and not path.is_file():
-                raise InputError(f"{path} is not a file. Give the path of a log.")
-            allowed = max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * path.stat().st_size)
-            self._limit = min(MAX_UNPACKED_BYTES, allowed)
-            with path.open("rb") as file:
-                magic = file.read(len(ZIP))
+            if isinstance(source, Path) and source.exists() and not source.is_file():
+                raise InputError(f"{source} is not a file. Give the path of one.")
+            with self.open_packed() as file:
+                magic, size = file.read(len(ZIP)), file.seek(0, io.SEEK_END)
+            self._limit = min(MAX_UNPACKED_BYTES, max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * size))
             if magic.startswith(GZIP):
                 self.packing = "gzip"
             elif magic == _OLD_WORKBOOK:
@@ -60,11 +62,25 @@ class LogFile:
         with self.open() as content:
             self.head = content.read(_SAMPLE_BYTES)
 
+    @property
+    def is_database(self) -> bool:
+        # DuckDB's mark follows a checksum, and zeros follow its version.
+        return self.head.startswith(SQLITE) or (self.head[8:12] == DUCKDB and 0 in self.head[:20])
+
+    def open_packed(self) -> IO[bytes]:
+        return (
+            io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
+        )
+
+    def read(self) -> bytes:
+        with self.open() as content:
+            return content.read()
+
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with self.explaining(), ExitStack() as stack:
             content: IO[bytes] | gzip.GzipFile
-            content = file = stack.enter_context(self.path.open("rb"))
+            content = file = stack.enter_context(self.open_packed())
             if self.packing == "gzip":
                 content = stack.enter_context(gzip.GzipFile(fileobj=content))
             elif self.packing == "zip":
@@ -83,7 +99,7 @@ class LogFile:
                 if isinstance(error, UnicodeDecodeError):
                     where = f" near {error.object[max(0, error.start - 30) : error.end + 10]!r}"
                 raise InputError(
-                    f"{self.path} is not {encoding} text{where}. "
+                    f"{self.name} is not {encoding} text{where}. "
                     "Name its encoding with --encoding, or export it again."
                 ) from None
 
@@ -102,17 +118,17 @@ class LogFile:
     def check_size(self, unpacked: int) -> None:
         if unpacked > self._limit:
             raise InputError(
-                f"{self.path} unpacks to more than {self._limit // 2**20:,} MB, the limit for a "
+                f"{self.name} unpacks to more than {self._limit // 2**20:,} MB, the limit for a "
                 "file of its size. If it is a real log, unpack it first or export less."
             )
 
     def _look_into_archive(self) -> None:
-        with zipfile.ZipFile(self.path) as archive:
+        with self.open_packed() as packed, zipfile.ZipFile(packed) as archive:
             entries = archive.infolist()
         self.check_size(sum(entry.file_size for entry in entries))
         names = [entry.filename for entry in entries if not entry.is_dir()]
         if any(entry.flag_bits & 1 for entry in entries):
-            raise InputError(f"{self.path} needs a password. Unpack it first.")
+            raise InputError(f"{self.name} needs a password. Unpack it first.")
         self.is_workbook = bool(_WORKBOOK_PARTS.intersection(names))
         if self.is_workbook:
             return
@@ -120,7 +136,7 @@ class LogFile:
         logs = [name for name in names if name.lower().endswith((".xes", ".csv", ".tsv"))] or names
         if len(logs) != 1:
             held = listed(logs) or "no file"
-            raise InputError(f"{self.path} must hold one log, and holds {held}. Unpack it first.")
+            raise InputError(f"{self.name} must hold one log, and holds {held}. Unpack it first.")
         self.packing, self._member = "zip", logs[0]
 
     @contextmanager
@@ -130,10 +146,10 @@ class LogFile:
             yield
         except (*damage, NotImplementedError, UnicodeDecodeError) as error:
             raise InputError(
-                f"{self.path} is cut short or damaged ({error}). Copy or export it again."
+                f"{self.name} is cut short or damaged ({error}). Copy or export it again."
             ) from None
         except OSError as error:
-            raise InputError(f"Cannot read {self.path}: {error.strerror or error}.") from None
+            raise InputError(f"Cannot read {self.name}: {error.strerror or error}.") from None
 
 
 class _Limited(io.RawIOBase):

@@ -68,7 +68,7 @@ def declared_encoding(file: LogFile) -> str:
         return name.lower() if "<".encode(name) == b"<" else "utf-8"
     except LookupError, UnicodeError:
         raise InputError(
-            f"{file.path} declares the unknown encoding {name!r}. Name it with --encoding."
+            f"{file.name} declares the unknown encoding {name!r}. Name it with --encoding."
         ) from None
 
 
@@ -118,16 +118,17 @@ class _NoTree:
 
 def _tagged_blocks(file: LogFile, encoding: str) -> Generator[tuple[bytes, _Tags]]:
     depth = 0
-    for block in _checked_blocks(file, encoding):
+    for block in well_formed_text(file, encoding, _NoTree()):
         if len((tags := _find_tags(block, depth)).starts):
             _check_limits(tags, file)
             depth = int(tags.depths[-1])
             yield block, tags
 
 
-def _checked_blocks(file: LogFile, encoding: str) -> Generator[bytes]:
-    """The file in UTF-8 with only its tags and text, in blocks that end before a tag."""
-    parser = etree.XMLParser(target=_NoTree(), encoding="utf-8", resolve_entities=False)
+def well_formed_text(file: LogFile, encoding: str, target: object) -> Generator[bytes]:
+    """The file in UTF-8 with only its tags and text, in blocks that end before a tag. `target`
+    is that of the parser which checks it."""
+    parser = etree.XMLParser(target=target, encoding="utf-8", resolve_entities="internal")
     with file.open_text(encoding) as text:
         rest = b""
         data = text.read(BLOCK_CHARACTERS).lstrip("\ufeff \t\n").encode()
@@ -136,7 +137,7 @@ def _checked_blocks(file: LogFile, encoding: str) -> Generator[bytes]:
                 block, rest = _without_asides(rest + data)
                 if rest.startswith(b"<!DOCTYPE") and b">" in rest:
                     raise InputError(
-                        f"{file.path} defines XML entities or a DTD, which are refused. "
+                        f"{file.name} defines XML entities or a DTD, which are refused. "
                         "Remove its DOCTYPE."
                     )
                 if len(rest) > 2 * MAX_FIELD_CHARACTERS:
@@ -147,7 +148,7 @@ def _checked_blocks(file: LogFile, encoding: str) -> Generator[bytes]:
             parser.close()
         except etree.XMLSyntaxError as error:
             raise InputError(
-                f"{file.path} is cut short or damaged: {error.msg}. Copy or export it again."
+                f"{file.name} is cut short or damaged: {error.msg}. Copy or export it again."
             ) from None
     yield rest
 
@@ -181,13 +182,13 @@ def _find_tags(block: bytes, depth: int) -> _Tags:
 
 def _check_limits(tags: _Tags, file: LogFile) -> None:
     if tags.depths.max() > MAX_DEPTH:
-        raise InputError(f"{file.path} nests elements deeper than the limit of {MAX_DEPTH}.")
+        raise InputError(f"{file.name} nests elements deeper than the limit of {MAX_DEPTH}.")
     if (tags.ends - tags.starts).max() > MAX_FIELD_CHARACTERS:
         raise _too_long(file)
 
 
 def _too_long(file: LogFile) -> InputError:
-    return InputError(f"{file.path} has an XML tag or comment over the limit of 1 MB. Shorten it.")
+    return InputError(f"{file.name} has an XML tag or comment over the limit of 1 MB. Shorten it.")
 
 
 def _select(block: bytes, tags: _Tags, words: Sequence[str]) -> pl.DataFrame:

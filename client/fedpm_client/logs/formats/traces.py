@@ -6,16 +6,18 @@ from typing import Any
 
 import polars as pl
 
+from fedpm_client.logs.cases import lifecycle
+from fedpm_client.logs.events.case_ids import ids_from_content
 from fedpm_client.logs.formats.columns import (
     CASE_PREFIX,
     NONE,
     MissingColumnError,
     attribute_column,
 )
-from fedpm_client.logs.formats.frames import as_text
 from fedpm_client.logs.log_builder import LogBuilder
 from fedpm_client.logs.names import folded, listed, quoted
-from fedpm_client.logs.times.time_column import without_blanks
+from fedpm_client.logs.times.placeholders import without_blanks
+from fedpm_client.logs.values import as_text
 from fedpm_shared.errors import InputError
 
 STANDARD_KEYS = {
@@ -48,9 +50,10 @@ class TraceReader:
             for role, key in (STANDARD_KEYS | given).items()
             if key.lower() != NONE or role in ("case", "activity")
         }
+        self._has_standard_lifecycle = not options.transition
         if options.classifier:
             self._roles["activity"] = list(_classifier(builder, classifiers))
-        builder.settings |= {role: " + ".join(keys) for role, keys in self._roles.items()}
+        builder.notes.settings |= {role: " + ".join(keys) for role, keys in self._roles.items()}
         self._roles |= {attribute_column(name): [name] for name in builder.attributes}
         self._unseen = {
             key
@@ -64,6 +67,7 @@ class TraceReader:
     def keys(self) -> list[str]:
         """Every key that is looked up."""
         named = [key for keys in self._roles.values() for key in keys]
+        named += [lifecycle.STATE_KEY] * self._has_standard_lifecycle
         return sorted({spelling for key in named for spelling in _spellings(key)})
 
     def add(self, events: pl.DataFrame, of_event: Lookup, of_trace: Lookup) -> None:
@@ -87,9 +91,17 @@ class TraceReader:
             self.check_keys()
         if "timestamp" in events:
             events = events.with_columns(without_blanks(events["timestamp"]))
-        nameless = events.filter(pl.col("case").is_null())["trace"].n_unique()
-        self._builder.note(nameless, "trace", "with no id: numbered")
-        self._builder.add(events.with_columns(pl.col("case").fill_null(pl.format("#{}", "trace"))))
+        if self._has_standard_lifecycle and (states := of_event(lifecycle.STATE_KEY)) is not None:
+            self._builder.notes.settings["state"] = lifecycle.STATE_KEY
+            events = events.with_columns(
+                pl.col("transition").fill_null(lifecycle.from_states(states))
+            )
+        if events["case"].has_nulls():
+            ids = ids_from_content(events.filter(pl.col("case").is_null()), self._builder.nameless)
+            self._builder.notes.count(len(ids), "trace", "with no id: named by content")
+            given = pl.col("trace").replace_strict(ids, default=None)
+            events = events.with_columns(pl.col("case").fill_null(given))
+        self._builder.add(events)
 
     def check_keys(self) -> None:
         if self._unseen:
@@ -108,7 +120,7 @@ def classifier_keys(keys: str) -> list[str]:
 def read_pm4py(log: Any, builder: LogBuilder) -> None:
     if len(log) and isinstance(log[0], Mapping):
         raise InputError("This is a pm4py event stream. Pass pm4py.convert_to_dataframe(stream).")
-    builder.note(sum(not len(trace) for trace in log), "trace", "with no events: skipped")
+    builder.notes.count(sum(not len(trace) for trace in log), "trace", "with no events: skipped")
     owners = [trace.attributes for trace in log for _ in trace]
     events = [event for trace in log for event in trace]
     traces = TraceReader(builder, log.classifiers, lambda: [*events[0], *owners[0]])

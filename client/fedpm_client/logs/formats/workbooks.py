@@ -7,7 +7,7 @@ import polars as pl
 lazy import fastexcel
 
 from fedpm_client.logs.formats.columns import MAX_TITLE_ROWS, find_header, header_score
-from fedpm_client.logs.formats.files import BLOCK_BYTES, LogFile
+from fedpm_client.logs.formats.files import BLOCK_BYTES, ZIP, LogFile
 from fedpm_client.logs.formats.table import Table
 from fedpm_client.logs.log_builder import LogBuilder
 from fedpm_client.logs.names import folded, listed, quoted
@@ -27,26 +27,27 @@ def read_workbook(file: LogFile, builder: LogBuilder) -> None:
     roles = {name: header_score(tops[name][place], options)[0] for name, place in places.items()}
     logs = [name for name, count in roles.items() if count >= 2]
     if len(logs) > 1:
-        raise InputError(f"{file.path} has logs in the sheets {listed(logs)}. Choose a --sheet.")
+        raise InputError(f"{file.name} has logs in the sheets {listed(logs)}. Choose a --sheet.")
     name = logs[0] if logs else max(sheets, key=lambda name: len(sheets[name]))
     place = places[name]
-    builder.settings |= {"format": "Excel workbook", "sheet": name}
-    builder.found["sheet"] = name
-    builder.note(place, "row", "above the header: skipped")
-    builder.note(len(sheets) - 1, "other sheet", "with no log's header: skipped")
-    table = Table(tops[name][place], builder)
-    table.add_all(sheets[name][place + 1 :, table.needed].get_columns(), place + 2)
+    builder.notes.settings |= {"format": "Excel workbook", "sheet": name}
+    builder.notes.found["sheet"] = name
+    builder.notes.count(place, "row", "above the header: skipped")
+    builder.notes.count(len(sheets) - 1, "other sheet", "with no log's header: skipped")
+    rows = sheets[name][place + 1 :]
+    table = Table(tops[name][place], builder, rows.get_columns)
+    table.add_all(rows[:, table.needed].get_columns(), place + 2)
 
 
 def read_sheets(file: LogFile, only: str | None = None) -> dict[str, pl.DataFrame]:
     """The cells of each sheet that has any, as text."""
     _check_parts(file)
     try:
-        workbook = fastexcel.read_excel(file.path.read_bytes())
+        workbook = fastexcel.read_excel(file.read())
         names = [n for n in workbook.sheet_names if only is None or folded(n) == folded(only)]
         if not names:
             raise InputError(
-                f"{file.path} has no sheet {quoted(only)}. It has {listed(workbook.sheet_names)}."
+                f"{file.name} has no sheet {quoted(only)}. It has {listed(workbook.sheet_names)}."
             )
         sheets = {
             name: workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
@@ -56,18 +57,18 @@ def read_sheets(file: LogFile, only: str | None = None) -> dict[str, pl.DataFram
     except fastexcel.FastExcelError as error:
         reason = str(error).partition("\n")[0]
         raise InputError(
-            f"{file.path} is damaged or needs a password ({reason}). Save it again as xlsx."
+            f"{file.name} is damaged or needs a password ({reason}). Save it again as xlsx."
         ) from None
     if not filled:
-        raise InputError(f"{file.path} is empty: it has no events.")
+        raise InputError(f"{file.name} is empty: it has no events.")
     return filled
 
 
 def _check_parts(file: LogFile) -> None:
     """A sheet is loaded as a full grid, so one stray cell in a far corner would fill the memory."""
-    if not zipfile.is_zipfile(file.path):
+    if not file.head.startswith(ZIP):
         return
-    with file.explaining(), zipfile.ZipFile(file.path) as archive:
+    with file.open() as content, zipfile.ZipFile(content) as archive:
         for name in archive.namelist():
             with archive.open(name) as part:
                 extent = _EXTENT.search(part.read(4096))
@@ -78,6 +79,6 @@ def _check_parts(file: LogFile) -> None:
                 columns = sum(26**n * (letter - 64) for n, letter in enumerate(extent[1][::-1]))
                 if columns * int(extent[2]) > MAX_CELLS:
                     raise InputError(
-                        f"{file.path} reaches to cell {(extent[1] + extent[2]).decode()}, over the "
+                        f"{file.name} reaches to cell {(extent[1] + extent[2]).decode()}, over the "
                         f"limit of {MAX_CELLS:,} cells. Delete stray cells, or save it as CSV."
                     )

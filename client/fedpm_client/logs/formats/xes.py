@@ -18,9 +18,8 @@ _EMPTY_EVENT = ("event/", "event ", "event\t", "event\n")
 """One of these is in the tag of an event that has no end tag."""
 
 
-def read_xes(file: LogFile, builder: LogBuilder) -> None:
-    encoding = builder.options.encoding or markup.declared_encoding(file)
-    builder.settings |= {"format": "XES", "encoding": encoding}
+def read_xes(file: LogFile, encoding: str, builder: LogBuilder) -> None:
+    builder.notes.settings |= {"format": "XES", "encoding": encoding}
     traces = TraceReader(
         builder,
         _classifiers(file, encoding) if builder.options.classifier else {},
@@ -87,11 +86,11 @@ def _add_traces(elements: _Elements, earlier: int, traces: TraceReader, builder:
     trace_of = elements.owners(is_trace, depth=1)
     is_event = elements.named("event") & (trace_of >= 0)
     strays = int(elements.named("event").sum() - is_event.sum())
-    builder.note(strays, "event", "outside any trace: skipped")
+    builder.notes.count(strays, "event", "outside any trace: skipped")
 
     owners = trace_of[is_event]
     lengths = np.bincount(owners, minlength=int(is_trace.sum()))
-    builder.note(int((lengths == 0).sum()), "trace", "with no events: skipped")
+    builder.notes.count(int((lengths == 0).sum()), "trace", "with no events: skipped")
     events = np.arange(len(owners))
     rows = events - (np.cumsum(lengths) - lengths)[owners] + 1
     traces.add(

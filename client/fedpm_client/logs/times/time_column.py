@@ -1,6 +1,7 @@
 """Reading a column of times, batch by batch, and deciding its order of day and month."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fedpm_client.logs.names import counted, quoted
-from fedpm_client.logs.times import time_formats
+from fedpm_client.logs.times import placeholders, time_formats
 from fedpm_client.logs.times.time_formats import (
     DAY_FIRST,
     INVALID,
@@ -17,18 +18,16 @@ from fedpm_client.logs.times.time_formats import (
     Integers,
 )
 from fedpm_shared.errors import InputError
-from fedpm_shared.settings.reading import DATE_ORDERS, NUMBER_FORMATS, ReadOptions
-
-MISSING = ("", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N")
-NEVER = ("0000-00-00", "0001-01-01", "9999-12-31")
-"""What exports and databases write for no time."""
+from fedpm_shared.settings.reading import DATE_ORDERS, NUMBER_FORMATS, ReadingPlan
 
 
 class TimeColumn:
     """Holds a reading of the column for each order that has fitted every value so far."""
 
-    def __init__(self, source: str, options: ReadOptions) -> None:
-        self._source = source
+    def __init__(self, options: ReadingPlan) -> None:
+        self.length = 0
+        self.real_dates = options.real_dates
+        self._places: list[tuple[int, Callable[[int], str]]] = []
         self._zone = options.timezone
         self._format = options.time_format or ""
         self._readings: dict[str, list[Integers]] = {o: [] for o in _orders(self._format)}
@@ -40,10 +39,21 @@ class TimeColumn:
         """Of day and month, where the column showed one."""
         self.notes: list[str] = []
 
-    def add(self, values: pl.Series, place: Callable[[int], str]) -> None:
-        """`values` are `without_blanks`, and `place` tells where in the file one is."""
+    def add(self, values: pl.Series, place: Callable[[int], str]) -> NDArray[np.int64]:
+        """`values` are `without_blanks`, and `place` tells where one is. Gives the places of those
+        that are no time, or may turn out to be a placeholder."""
         present = values.is_not_null().to_numpy()
         readings, in_utc = self._read(values)
+        doubtful = ~present
+        # A placeholder is often spelled in another order than its column, and tells nothing of it.
+        for reading in readings.values():
+            if len(places := placeholders.on_such_dates(reading)):
+                doubtful[places] = True
+                for other in readings.values():
+                    other[places] = np.where(
+                        other[places] == INVALID, reading[places], other[places]
+                    )
+        readings = {order: readings[order] for order in self._readings}
 
         def example(index: int) -> str:
             return f"{place(index)}: {quoted(values.to_physical()[index])}"
@@ -64,12 +74,18 @@ class TimeColumn:
         for other in others:
             if not self._disputed and (differs := first != other).any():
                 self._disputed = example(int(np.argmax(differs)))
-        self._local.append(present & ~in_utc)
+        if (local := present & ~in_utc).any():
+            self.settings["time zone"] = f"{self._zone}, where a time names none"
+        if self._zone != "UTC":
+            self._local.append(local)
+            self._places.append((self.length, place))
+        self.length += len(values)
         for order, batches in self._readings.items():
             batches.append(first if np.array_equal(readings[order], first) else readings[order])
+        return np.flatnonzero(doubtful)
 
-    def finish(self, place: Callable[[int], str]) -> NDArray[np.datetime64] | None:
-        """The times in UTC, or None if no event has one."""
+    def finish(self) -> Integers:
+        """The times in UTC, which are INVALID where there is none."""
         order, *rivals = self._readings
         times = np.concatenate(self._readings[order])
         for rival in rivals if self._disputed else ():
@@ -79,20 +95,24 @@ class TimeColumn:
                 continue
             if not np.array_equal(times, other):
                 raise InputError(
-                    f"{self._source}, {self._disputed} can be read {order} or {rival}, and so can "
-                    f"all other dates. Say which with --time-format {order} or {rival}."
+                    f"{self._disputed} can be read {order} or {rival}, and so can all other "
+                    f"dates. Say which with --time-format {order} or {rival}."
                 )
         if self._format or len(self._readings) < len(DATE_ORDERS) or self._disputed:
             self.order = self.settings["time format"] = self._format or order
         self._readings.clear()
-        self._to_utc(times, place)
-        return None if (times == INVALID).all() else times.view("datetime64[us]")
+        if self.real_dates is None:
+            self.real_dates = placeholders.real_dates(times)
+        for date, count in placeholders.remove(times, self.real_dates).items():
+            self.notes.append(f"{counted(count, 'time')} on {date}, a placeholder: taken as none.")
+        self._to_utc(times)
+        return times
 
     def _read(self, values: pl.Series) -> tuple[dict[str, Integers], NDArray[np.bool_]]:
         moments, in_utc = np.full(len(values), INVALID), np.ones(len(values), np.bool_)
         if values.dtype != pl.String:
             moments, in_utc[:] = _microseconds(values)
-            return dict.fromkeys(self._readings, moments), in_utc
+            return dict.fromkeys(DATE_ORDERS, moments), in_utc
         if self._format in NUMBER_FORMATS:
             moments, in_utc = time_formats.read_numbers(values, self._format)
         elif "%" in self._format:
@@ -101,11 +121,13 @@ class TimeColumn:
         rest = values.set(pl.Series(moments != INVALID), None) if self._format else values
         if re.search(r"%Y.?%d", self._format):
             rest = rest.clear()  # The usual reading would swap this pattern's day and month.
-        readings = {order: moments.copy() for order in self._readings}
+        readings = {order: moments.copy() for order in DATE_ORDERS}
         for shape, rows, joined in time_formats.by_shape(rest):
             found, in_utc[rows] = time_formats.read_shape(joined, shape)
             if time_formats.is_number(shape) and (found[DAY_FIRST] == INVALID).all():
                 numbers, in_utc[rows] = time_formats.read_numbers(rest.gather(rows), None)
+                if (unread := numbers == INVALID).any():
+                    numbers[unread] = placeholders.numbers(rest.gather(rows[unread]))
                 found = dict.fromkeys(found, numbers)
             for order, reading in readings.items():
                 reading[rows] = found[order]
@@ -113,18 +135,18 @@ class TimeColumn:
                 break
         return readings, in_utc
 
-    def _to_utc(self, moments: Integers, place: Callable[[int], str]) -> None:
-        if any(batch.any() for batch in self._local):
-            self.settings["time zone"] = f"{self._zone}, where a time names none"
+    def _to_utc(self, moments: Integers) -> None:
         if self._zone == "UTC":
             return
-        local = np.flatnonzero(np.concatenate(self._local))
+        local = np.flatnonzero(np.concatenate(self._local) & (moments != INVALID))
         clocks = pl.Series(moments[local]).cast(pl.Datetime("us"))
         early = clocks.dt.replace_time_zone(self._zone, ambiguous="earliest", non_existent="null")
         if early.has_nulls():
             index = early.is_null().arg_true()[0]
+            batch = bisect_right(self._places, local[index], key=lambda found: found[0]) - 1
+            first, place = self._places[batch]
             raise InputError(
-                f"{self._source}, {place(int(local[index]))}: clocks in {self._zone} skipped "
+                f"{place(int(local[index]) - first)}: clocks in {self._zone} skipped "
                 f"{clocks[index]}. Correct the time, or --timezone."
             )
         if repeated := clocks.dt.replace_time_zone(self._zone, ambiguous="null").null_count():
@@ -139,31 +161,20 @@ class TimeColumn:
             fix = f"Correct it, or change --time-format {quoted(self._format)}."
         else:
             fix = "Correct it, or give --time-format, such as '%d/%m/%Y %H:%M' or seconds."
-        return InputError(f"{self._source}, {example} is not a valid time.{self._ruled_out} {fix}")
+        return InputError(f"{example} is not a valid time.{self._ruled_out} {fix}")
 
 
 def looks_like_times(values: pl.Series) -> bool:
     """Whether a column begins with a date."""
     if values.dtype != pl.String:
         return values.dtype in (pl.Datetime, pl.Date)
-    if (first := without_blanks(values).drop_nulls().head(1)).is_empty():
+    if (first := placeholders.without_blanks(values).drop_nulls().head(1)).is_empty():
         return False
     shape = time_formats.shapes(first).item()
     if time_formats.is_number(shape):
         return False
     readings, _ = time_formats.read_shape(first.item().encode(), shape)
     return any(moment[0] != INVALID for moment in readings.values())
-
-
-def without_blanks(values: pl.Series) -> pl.Series:
-    if values.dtype in (pl.Datetime, pl.Date):
-        return values
-    texts = values.cast(pl.String)
-    if str(texts.min()) > "0002" and str(texts.max()) < "9999":
-        return texts  # A leading space, and every way to write no time, sorts outside this range.
-    texts = texts.str.strip_chars()
-    blank = texts.is_in(MISSING) | texts.str.head(len(NEVER[0])).is_in(NEVER)
-    return texts.set(blank.fill_null(False), None)
 
 
 def _orders(time_format: str) -> tuple[str, ...]:
@@ -195,4 +206,5 @@ def _microseconds(times: pl.Series) -> tuple[Integers, bool]:
 
 
 def _span(moments: Integers) -> int:
-    return int(np.ptp(moments[moments != INVALID]))
+    moments = np.delete(moments, placeholders.on_such_dates(moments))
+    return int(np.ptp(known)) if len(known := moments[moments != INVALID]) else 0

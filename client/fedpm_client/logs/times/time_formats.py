@@ -20,7 +20,10 @@ INVALID = np.iinfo(np.int64).min
 """NaT, as a number of microseconds."""
 SECOND = 10**6
 DAY = 86_400 * SECOND
-EARLIEST, LATEST = (int(np.datetime64(year, "us").astype(np.int64)) for year in ("0001", "10000"))
+EARLIEST, LATEST = (
+    int(np.datetime64(hour, "us").astype(np.int64)) for hour in ("0000-12-31T09", "10000-01-01T15")
+)
+"""The years 1 to 9999, in any zone."""
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = DATE_ORDERS
 
 _MONTHS = (
@@ -47,7 +50,11 @@ _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest"
 _ZONE_HOURS |= {"mesz": 2, "eet": 2, "eest": 3, "jst": 9, "est": -5, "edt": -4, "pst": -8}
 _ZONE_HOURS |= {"pdt": -7, "mst": -7, "mdt": -6}
 
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
+_BEFORE_NOON = {"上午", "午前", "오전", "vorm.", "π.μ."}
+_AFTER_NOON = {"下午", "午後", "오후", "nachm.", "μ.μ."}
+_HALVES = "|".join(map(re.escape, sorted(_BEFORE_NOON | _AFTER_NOON)))
+
+_WEEKDAY = r"(?:[^\W\d]{2,10}(?:-feira)?\.?,?\s+)??"
 _NAME = rf"(?P<name>{'|'.join(_MONTH_NUMBERS)})\.?"
 _DAY = r"(?P<day>00?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>0000|00)"
@@ -60,32 +67,38 @@ _DATES = (
     r"(?P<year>0000)(?P<month>00)(?P<day>00)",
 )
 _CLOCK = (
+    rf"(?:(?P<half_first>{_HALVES})\s*)?"
     r"(?P<hour>00?)(?:(?P<colon>[:.h]|(?<=00)(?=00))(?P<minute>00)"
-    r"(?:(?P=colon)(?P<seconds>00)(?:[.,:](?P<fraction>0{1,12}))?)?|(?=\s*[ap]\.?m))"
-    r"\s*(?:(?P<half>[ap])\.?m\.?)?"
+    r"(?:(?P=colon)(?P<seconds>00)(?:[.,:](?P<fraction>0{1,12}))?)?|(?=\s*[ap]\.?\s?m))"
+    rf"\s*(?:(?P<half>[ap](?=\.?\s?m)|{_HALVES})(?:\.?\s?m\.?)?|uhr|uur|hrs|h)?"
 )
 _ZONE = (
     rf"\s*(?P<zone>{'|'.join(_ZONE_HOURS)})?\s*"
     r"(?:(?P<sign>[+-])(?P<zone_hour>00?)(?::?(?P<zone_minute>00))?)?"
-    r"(?(sign)(?:\s*\[[\w/+-]+\]|\s+[a-z]{3,5})?)"
+    r"(?(sign)(?:\s*\[[\w/+-]+\]|\s+[a-z]{3,5}|\s*\([^()]*\))?)"
 )
+_BETWEEN = r"(?:[t_:-]|,?\s+(?:(?:at|um|à|om|alle|às|a las?|kl\.|[-@]) )?)"
 _LAYOUTS = [
-    *(rf"{_WEEKDAY}{date}(?:(?:t|_|:|,?\s+(?:at |- )?){_CLOCK}{_ZONE})?" for date in _DATES),
-    rf"{_DATES[-1]}(?P<hour>00)(?P<minute>00)(?P<seconds>00)?",
+    *(rf"{_WEEKDAY}{date}(?:{_BETWEEN}{_CLOCK}{_ZONE})?" for date in _DATES),
+    rf"{_DATES[-1]}(?P<hour>00)(?P<minute>00)(?:(?P<seconds>00)(?:[.,](?P<fraction>0{{1,12}}))?)?{_ZONE}",
     rf"{_WEEKDAY}{_NAME}\s+{_DAY} {_CLOCK}{_ZONE}\s(?P<year>0000)",
+    rf"{_WEEKDAY}{_NAME}\s+{_DAY} {_CLOCK}\s(?P<year>0000){_ZONE}",
 ]
 _LONGEST = 100
 """Matching a longer value against the layouts could take very long."""
-_NUMBER = re.compile(r"-?0+(?:[.,]0+|[.,]0{7,}e\+?0+)?", re.IGNORECASE)
-"""Not 1.71034E+12, which a spreadsheet has rounded."""
+_NUMBER = re.compile(r"-?0+(?:[.,]0+|[.,]0{7,}e\+?0+)?|/date\(-?0+(?:[+-]0000)?\)/", re.IGNORECASE)
+"""Not 1.71034E+12, which a spreadsheet has rounded. .NET and OData write /Date(1710338700000)/."""
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _EXCEL_EPOCH = -25_569 * DAY
+_JULIAN_EPOCH = -2_440_587 * DAY - DAY // 2
 _UNITS = {"excel": (DAY, _EXCEL_EPOCH), "seconds": (SECOND, 0), "milliseconds": (1000, 0)}
 _EVIDENT_UNITS = (
     (20_000, 80_000, _UNITS["excel"]),
+    (2_444_000, 2_487_000, (DAY, _JULIAN_EPOCH)),
     *((3e8 * 1000**n, 4e9 * 1000**n, (SECOND / 1000**n, 0)) for n in range(4)),
 )
-"""Numbers in these ranges can only be days since 1900, or seconds to nanoseconds since 1970."""
+"""Numbers in these ranges can only be days since 1900, SQLite's Julian days, or seconds to
+nanoseconds since 1970."""
 
 
 def shapes(texts: pl.Series) -> pl.Series:
@@ -163,17 +176,19 @@ def is_number(shape: str) -> bool:
 
 def read_numbers(texts: pl.Series, unit: str | None) -> tuple[Integers, NDArray[np.bool_]]:
     """The microseconds of epoch numbers or a spreadsheet's serial days, and which are in UTC."""
-    numbers = (
-        texts.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
-    )
+    numbers = bare(texts).str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
     moments, in_utc = np.full(len(texts), INVALID), np.ones(len(texts), np.bool_)
     for low, high, (scale, epoch) in [(-1e15, 1e15, _UNITS[unit])] if unit else _EVIDENT_UNITS:
         chosen = np.flatnonzero((low <= numbers) & (numbers < high))
         # A serial day is too coarse a number to hold microseconds.
         values = (numbers[chosen] * scale).round(-3 if epoch else 0) + epoch
         moments[chosen] = np.where((values >= EARLIEST) & (values < LATEST), values, INVALID)
-        in_utc[chosen] = not epoch
+        in_utc[chosen] = epoch != _EXCEL_EPOCH
     return moments, in_utc
+
+
+def bare(numbers: pl.Series) -> pl.Series:
+    return numbers.str.strip_chars().str.replace(r"(?i)^/date\((-?\d+).*", "${1}")
 
 
 def _bytes(texts: pl.Series) -> bytes:
@@ -191,9 +206,10 @@ def _clock(parts: dict[str, str], number: Callable[[str], Integers]) -> Integers
     zone_hour, zone_minute = number("zone_hour"), number("zone_minute")
     valid = (hour * 3600 + minute * 60 + second <= 86_400) & (minute < 60) & (second <= 60)
     valid = valid & (zone_hour < 24) & (zone_minute < 60)
-    if "half" in parts:
-        valid &= (hour <= 12) | (parts["half"] == "p")
-        hour = hour % 12 + (12 if parts["half"] == "p" else 0)
+    if half := parts.get("half") or parts.get("half_first"):
+        after_noon = half == "p" or half in _AFTER_NOON
+        valid &= (hour <= 12) | after_noon
+        hour = hour % 12 + 12 * after_noon
     offset = (zone_hour * 60 + zone_minute) * (-1 if parts.get("sign") == "-" else 1)
     if "zone" in parts and not (_ZONE_HOURS[parts["zone"]] and "sign" in parts):
         offset = offset + 60 * _ZONE_HOURS[parts["zone"]]
@@ -208,5 +224,11 @@ def _midnight(year: Integers, month: Integers, day: Integers) -> Integers:
     first_days = first_days.astype("datetime64[D]").view(np.int64)
     months -= months.min()
     days = first_days[months] + day - 1
-    valid = (year >= 1) & (month >= 1) & (month <= 12) & (day >= 1)
+    # A spreadsheet shows the number zero as the day 0 of 1900.
+    valid = (
+        (year >= 1)
+        & (month >= 1)
+        & (month <= 12)
+        & ((day >= 1) | (days == _EXCEL_EPOCH // DAY + 1))
+    )
     return np.where(valid & (days < first_days[months + 1]), days * DAY, INVALID)

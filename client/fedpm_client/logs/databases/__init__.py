@@ -1,0 +1,1 @@
+"""Logs in SQL databases, which are only ever read."""

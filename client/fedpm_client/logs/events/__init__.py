@@ -1,0 +1,1 @@
+"""From rows in any order to the events of cases."""

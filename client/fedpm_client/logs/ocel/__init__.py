@@ -1,0 +1,1 @@
+"""Object-centric logs (OCEL 2.0), flattened so that each object of one type is a case."""

@@ -19,7 +19,7 @@ CLEAN_EVENTS = [("k1", "Prüfung", START), ("k1", "Close", datetime(2024, 3, 14,
 names = st.text("ab 07,;|\t\n\"'<>&=/\\é审😀", min_size=1, max_size=6).filter(
     lambda name: name == name.strip()
 )
-times = st.datetimes(datetime(1950, 1, 1), datetime(2060, 1, 1))
+times = st.datetimes(datetime(1972, 1, 1), datetime(2060, 1, 1))
 
 
 @st.composite

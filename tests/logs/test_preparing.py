@@ -1,5 +1,7 @@
 """Lifecycles, ties, filters, renaming, and dealing out and pooling logs."""
 
+import re
+
 import polars as pl
 import pytest
 from hypothesis import given
@@ -23,17 +25,21 @@ def letters(source, **options):
 
 
 def plain_instances(trace):
-    waiting, kept = {}, set()
+    waiting, kept, history = {}, set(), {}
     for position, (name, transition) in enumerate(event.split(":") for event in trace):
-        if transition == "start":
+        resumes = re.search("start (suspend )+$", history.get(name, ""))
+        history[name] = f"{history.get(name, '')}{transition} "
+        if transition == "start" and not resumes:
             waiting.setdefault(name, []).append(position)
-        elif transition == "complete":
-            kept.add(position)
+        elif transition in ("complete", "ate_abort"):
+            kept |= {position} if transition == "complete" else set()
             waiting[name] = waiting.get(name, [])[:-1]
     return "".join(trace[position][0] for position in sorted(kept.union(*waiting.values())))
 
 
-EVENTS = [f"{name}:{step}" for name in "ab" for step in ("start", "complete", "suspend")]
+EVENTS = [
+    f"{name}:{step}" for name in "ab" for step in ("start", "complete", "suspend", "ate_abort")
+]
 
 
 @given(st.lists(st.lists(st.sampled_from(EVENTS), min_size=1, max_size=12), min_size=1, max_size=4))

@@ -149,7 +149,7 @@ def test_an_accent_far_into_a_file_decides_its_encoding(save):
         ("", "no events"),
         (HEADER, "no events"),
         (f"Title\n{CLEAN}\n,Ship,2024-03-15\n", "row 6 has 'Ship', '2024-03-15' and no case id"),
-        (f"{CLEAN}Total: 2,,\n", "row 4 has the case 'Total: 2' and no activity"),
+        (f"{CLEAN}Total: 2,,\n{FIRST}\n", "row 4 has the case 'Total: 2' and no activity"),
         (f"{CLEAN}k2,Pick, pack,2024-03-15\n", "row 4 has 4 fields and the header has 3"),
         (f'{CLEAN}k2,"Pick,2024-03-15\nk3,Pack,2024-03-15\n', "row 4 has a quote"),
         (f"{CLEAN}k2,Pi", "cut short: row 4"),
@@ -270,7 +270,7 @@ def test_pandas_types_keep_their_meaning():
     ("source", "message"),
     [
         ("no such file.csv", "Cannot read"),
-        (".", "not a file"),
+        ("/dev/null", "not a file"),
         (42, "not int"),
         (pl.DataFrame({"case": [[1]], "activity": ["a"]}), "must hold text or numbers"),
         (pl.DataFrame({"case": [1], "activity": ["a"], "time": [[1]]}), "must hold"),

@@ -77,7 +77,7 @@ def test_the_whole_column_decides_between_day_and_month(monkeypatch):
     [
         (["01/01/2024", "01/02/2024"], "row 2: '01/02/2024' can be read day-first or month-first"),
         (["24-03-13", "24-03-20"], "day-first or year-first"),
-        (["13/01/2024", "01/14/2024"], "row 2: '01/14/2024'.*not month-first, because of row 1"),
+        (["13/01/2024", "01/14/2024"], "row 2: '01/14/2024'.*not month-first, because of .*row 1"),
         (["2023-02-29"], "row 1: '2023-02-29' is not a valid time"),
         (["2024-03-13 10:61"], "not a valid time"),
         (["2024-03-13 10:00 CST"], "not a valid time"),

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fedpm_client.logs.formats import markup
+from fedpm_client.logs.formats import markup, xml_text
 from fedpm_shared.errors import InputError
 from tests.logs.samples import (
     CLEAN_EVENTS,
@@ -68,7 +68,7 @@ def plainly_read(text):
 @given(awkward_xes(), st.sampled_from([53, 400, 2**20]))
 def test_any_legal_xml_reads_as_a_tree_parser_reads_it(save, text, block):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(markup, "BLOCK_CHARACTERS", block)
+        patch.setattr(xml_text, "BLOCK_CHARACTERS", block)
         patch.setattr(markup, "BATCH_TAGS", 1)
         assert events_of(save(text)) == plainly_read(text)
 
@@ -128,7 +128,7 @@ def test_events_keep_their_order_and_oddities_are_counted(save):
         "1 event outside any trace: skipped.",
         "1 event with no time: kept in place.",
         "1 trace with no events: skipped.",
-        "1 trace with no id: numbered.",
+        "1 trace with no id: named by content.",
         "1 trace with the id of an earlier one: kept as separate cases.",
         "2 events earlier than the one before: kept in place.",
     ]

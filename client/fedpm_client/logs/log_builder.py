@@ -125,6 +125,9 @@ class LogBuilder:
         if order.newest_first:
             remark = "with the time of another, in a file with the newest first: taken in reverse"
             notes.count(int(log.ties().sum()), "event", f"{remark} (--no-newest-first)")
+        elif order.may_be_backwards:
+            remark = "with the time of the one before, in an order that may be backwards"
+            notes.count(int(log.ties().sum()), "event", f"{remark}: kept (--newest-first)")
         return self._without_overlap(log, taken) if len(rows.files) > 1 else log
 
     def _without_overlap(self, log: EventLog, taken: NDArray[np.int64] | None) -> EventLog:

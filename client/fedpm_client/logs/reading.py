@@ -44,9 +44,7 @@ def read_log(
     attributes = list(dict.fromkeys([*attributes, *filter(None, [deciding])]))
     source = held(source)
     if (options.table or options.query) and not is_database(source):
-        raise InputError(
-            f"{source_name(source)} is no database. Drop {option('table' if options.table else 'query')}."
-        )
+        raise InputError(f"{source_name(source)} is no database. Drop --table and --query.")
     log = _read(source, ReadingPlan.of(options), attributes)
     for note in log.reading.notes if warn else ():
         logging.getLogger("fedpm").warning("%s: %s", log.reading.source, note)

@@ -13,7 +13,7 @@ from fedpm_shared.settings.base import Settings
 
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 NUMBER_FORMATS = ("seconds", "milliseconds", "excel")
-_MANY = list | tuple
+_MANY = (list, tuple)
 
 
 class ReadOptions(Settings):

@@ -92,9 +92,11 @@ def instances(log: EventLog, transitions: Sequence[str]) -> NDArray[np.bool_]:
     events = events[np.argsort(groups[events], kind="stable")]
     if suspends.any():
         # In a model of states, a suspended instance goes on by running again.
-        again = suspends[events[:-1]] & (steps[events[1:]] > 0) & (np.diff(groups[events]) == 0)
-        steps[events[1:][again]], kept[events[1:][again]] = 0, False
-        events = events[steps[events] != 0]
+        events, gaps = events[~suspends[events]], np.diff(np.flatnonzero(~suspends[events])) > 1
+        both_start = (steps[events[1:]] > 0) & (steps[events[:-1]] > 0)
+        again = np.flatnonzero(gaps & both_start & (np.diff(groups[events]) == 0)) + 1
+        kept[events[again]] = False
+        events = np.delete(events, again)
     if not len(events):
         return kept
     groups, steps = groups[events], steps[events]

@@ -33,10 +33,14 @@ def read_database(source: LogFile | Address, builder: LogBuilder) -> None:
 
 def _connect(source: LogFile | Address) -> AbstractContextManager[Database]:
     if isinstance(source, Address):
-        return (postgresql if source.kind == "postgresql" else servers).connect(source)
+        return (
+            postgresql.connect(source) if source.kind == "postgresql" else servers.connect(source)
+        )
     if not isinstance(source.content, Path) or source.packing:
         raise InputError(f"{source.name} is a database, and must be a plain file. Save it as one.")
-    return (sqlite if source.head.startswith(SQLITE) else duckdb).connect(source.content)
+    if source.head.startswith(SQLITE):
+        return sqlite.connect(source.content)
+    return duckdb.connect(source.content)
 
 
 def _choose(tables: list[TableName], builder: LogBuilder) -> TableName:

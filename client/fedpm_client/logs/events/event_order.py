@@ -24,6 +24,8 @@ class Order:
     """In the new order."""
     newest_first: bool | None = None
     """For the plan. None where no step runs backwards."""
+    may_be_backwards: bool = False
+    """Whether it runs so, but is too short to be taken so."""
 
 
 def order_events(
@@ -52,6 +54,9 @@ def order_events(
         steps += _steps_by_file(numbers, moments[run], _files_of(rows[run], bounds), len(files))
         unsorted.append(not _only_forwards(numbers, moments[run]))
     backwards = _run_backwards(steps, plan, seems_backwards)
+    # One case may have been typed in any order.
+    doubted = len(offsets) == 2 and backwards.any() and not (plan.is_settled or plan.newest_first)
+    backwards &= not doubted
 
     for (run, numbers), is_unsorted in zip(_runs(offsets), unsorted, strict=True):
         if backwards.any():
@@ -62,7 +67,8 @@ def order_events(
         if is_unsorted or backwards.any():
             by_time = _sorted_within(numbers, _filled(numbers, moments[run]))
             rows[run], moments[run] = rows[run][by_time], moments[run][by_time]
-    return Order(rows, moments, True if backwards.any() else (False if steps[:, 0].any() else None))
+    found = bool(backwards.any()) if backwards.any() or steps[:, 0].any() else None
+    return Order(rows, moments, found, bool(doubted))
 
 
 def _only_forwards(cases: NDArray[np.int32], times: Integers | None) -> bool:
@@ -71,7 +77,7 @@ def _only_forwards(cases: NDArray[np.int32], times: Integers | None) -> bool:
 
 def _runs(offsets: Integers) -> Iterator[tuple[slice, NDArray[np.int32]]]:
     """Runs of whole cases, with a number for the case of each event."""
-    cuts = np.unique([*offsets.searchsorted(range(0, offsets[-1], RUN_EVENTS)), len(offsets) - 1])
+    cuts = sorted({*offsets.searchsorted(range(0, offsets[-1], RUN_EVENTS)), len(offsets) - 1})
     for first, last in pairwise(cuts):
         lengths = np.diff(offsets[first : last + 1])
         yield (
@@ -107,7 +113,8 @@ def _run_backwards(steps: Integers, plan: ReadingPlan, seems_so: bool) -> NDArra
     back, _, on = steps.T
     backwards: NDArray[np.bool_] = back > CLEAR_SHARE * (back + on)
     if plan.newest_first is not None:
-        return ~(on > CLEAR_SHARE * (back + on)) & plan.newest_first
+        backwards = ~(on > CLEAR_SHARE * (back + on)) & plan.newest_first
+        return backwards
     others = seems_so or back.sum() > CLEAR_SHARE * (back + on).sum()
     return np.where(back + on > 0, backwards, others)
 

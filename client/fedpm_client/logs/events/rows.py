@@ -105,7 +105,7 @@ class Rows:
                 "its transitions. Name the right columns with --activity and --transition."
             )
         if len(new):
-            self.kinds += [(name, *rest, None)[:2] for name, *rest in pairs[new].rows()]
+            self.kinds += [(name, rest[0] if rest else None) for name, *rest in pairs[new].rows()]
         self._codes.append(numbers.astype(np.uint16))
 
 

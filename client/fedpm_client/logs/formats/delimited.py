@@ -26,6 +26,7 @@ from fedpm_shared.settings.reading import ReadOptions
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 MAX_ROW_CHARACTERS = 16 * MAX_FIELD_CHARACTERS
 BLOCK_CHARACTERS = 2**22
+_TELLING_LINES = 20
 _WIDEST_REGULAR = 1000
 """The pattern of a wider row would outgrow the regular expression engine."""
 _REMARK = re.compile(r"[^\W\d]{3}[:.,]? [^\W\d]|^\(.*\)$|^[-+=]{3}")
@@ -139,12 +140,12 @@ class _Rows:
     def _with_doubled_quotes(self, text: str, width: int) -> str:
         """A backslash may also just end a field, as in "C:\\". The lines that have one tell."""
         if self._backslashes is None and '\\"' in text:
-            lines = [line for line in text.splitlines() if '\\"' in line][:MAX_TITLE_ROWS]
+            lines = [line for line in text.split("\n") if '\\"' in line][:_TELLING_LINES]
             as_written, doubled = (
-                sum(_is_regular(line.encode(), self.separator, width) for line in spelled)
-                for spelled in (lines, map(_doubled, lines))
+                sum(_is_regular(part.encode(), self.separator, width) for part in parts)
+                for parts in ([text, *lines], map(_doubled, [text, *lines]))
             )
-            self._backslashes = doubled > as_written or not as_written
+            self._backslashes = None if doubled == as_written else doubled > as_written
         return _doubled(text) if self._backslashes else text
 
     def _cut_short(self, text: str) -> InputError:

@@ -2,7 +2,7 @@
 
 import re
 
-from fedpm_client.logs.formats import markup
+from fedpm_client.logs.formats import xml_text
 from fedpm_client.logs.formats.delimited import read_delimited
 from fedpm_client.logs.formats.files import LogFile
 from fedpm_client.logs.formats.parquet import ParquetReader
@@ -29,10 +29,10 @@ def read_file(file: LogFile, builder: LogBuilder, parquet: ParquetReader) -> Non
         parquet.read(file, builder)
     elif _JSON.match(text):
         flatten(read_json(file), "JSON", builder)
-    elif not markup.is_xml(file.head):
+    elif not xml_text.is_xml(file.head):
         read_delimited(file, builder)
     else:
-        encoding = builder.options.encoding or markup.declared_encoding(file)
+        encoding = builder.options.encoding or xml_text.declared_encoding(file)
         if (part := _OCEL_PARTS.search(re.sub(rb"(?s)<!--.*?(?:-->|$)", b"", text))) and not part[
             1
         ]:

@@ -1,10 +1,9 @@
 """Streaming chosen elements out of a large XML file, with no Python call for each.
 
 libxml2 checks on a second thread that each block is well-formed. In well-formed XML without its
-comments, every `<` begins a tag, so arrays of positions give the tree's structure, and only the
-few distinct tags of interest need parsing."""
+comments, every `<` begins a tag, so splitting there gives them all. Most are repeats, so only the
+distinct ones are parsed, and arrays of their numbers give the tree's structure."""
 
-import codecs
 import re
 from collections.abc import Generator, Sequence
 from contextlib import closing
@@ -12,92 +11,93 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from lxml import etree
 from numpy.typing import NDArray
 
 from fedpm_client.logs.formats.files import MAX_FIELD_CHARACTERS, LogFile, read_ahead
+from fedpm_client.logs.formats.xml_text import too_long, well_formed_text
 from fedpm_shared.errors import InputError
 
 MAX_DEPTH = 100
-BLOCK_CHARACTERS = 2**19
-BATCH_TAGS = 2**16
+BATCH_TAGS = 2**17
 _BLOCKS_AHEAD = 8
 """Enough to keep the second thread busy while a whole batch is in use."""
 
-_BYTE_ORDERS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-    b"<\0": "utf-16-le",
-    b"\0<": "utf-16-be",
-}
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
-_ASIDES = re.compile(
-    rb"<(?:!--.*?-->|!\[CDATA\[.*?\]\]>|\?.*?\?>|!DOCTYPE\s+[\w:]+\s*>|(?P<unfinished>[!?].*))",
-    re.DOTALL,
-)
-_TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*>""")
 _REFERENCE = re.compile(r"&(#x|#)?(\w+);")
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
-_LOWER_ASCII = bytes(range(128)).lower() + b"?" * 128
 _QUOTED = r"""(?:"[^"]*"|'[^']*')"""
+_WITH_NO_END_TAG = rf"""^(?:[^>"']|{_QUOTED})*/>"""
+_USUAL_TYPES = ("string", "date", "int", "float", "boolean", "id")
 
 
-class _Tags(NamedTuple):
-    starts: NDArray[np.int64]
-    ends: NDArray[np.int64]
-    opens: NDArray[np.bool_]
-    closes: NDArray[np.bool_]
+class Tags(NamedTuple):
+    """Start tags, in the order of the file."""
+
+    texts: pl.Series
+    """What follows a `<`, up to the next."""
+    codes: NDArray[np.uint32]
+    """For each tag, its place in `texts`."""
     depths: NDArray[np.int32]
-    """How many elements are open after each."""
+    """For each tag. The root is at 0."""
+
+    @staticmethod
+    def concat(parts: Sequence[Tags]) -> Tags:
+        firsts = np.cumsum([0, *(len(part.texts) for part in parts)], dtype=np.uint32)
+        return Tags(
+            pl.concat([part.texts for part in parts], rechunk=True),
+            np.concatenate(
+                [part.codes + first for part, first in zip(parts, firsts, strict=False)]
+            ),
+            np.concatenate([part.depths for part in parts]),
+        )
+
+    def between(self, start: int, stop: int | None = None) -> Tags:
+        return Tags(self.texts, self.codes[start:stop], self.depths[start:stop])
 
 
-def is_xml(head: bytes) -> bool:
-    return head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
-
-
-def declared_encoding(file: LogFile) -> str:
-    for mark, encoding in _BYTE_ORDERS.items():
-        if file.head.startswith(mark):
-            return encoding
-    name = found[1].decode() if (found := _DECLARED.match(file.head)) else "utf-8"
-    try:
-        # .NET declares UTF-16 in files that it then saves as UTF-8.
-        return name.lower() if "<".encode(name) == b"<" else "utf-8"
-    except LookupError, UnicodeError:
-        raise InputError(
-            f"{file.name} declares the unknown encoding {name!r}. Name it with --encoding."
-        ) from None
-
-
-def start_tags(file: LogFile, encoding: str, words: Sequence[str]) -> Generator[pl.DataFrame]:
-    """The columns `tag` and `depth`, which is 0 at the root, in batches that end between the
-    root's children. They hold the elements that have an end tag or may have one of `words` in
-    their start tag, in any letter case."""
-    held: list[pl.DataFrame] = []
-    count = 0
-    with closing(read_ahead(_tagged_blocks(file, encoding), _BLOCKS_AHEAD)) as blocks:
-        for block, tags in blocks:
-            found = _select(block, tags, words)
-            count += len(found)
-            if count >= BATCH_TAGS and len(children := (found["depth"] <= 1).arg_true()):
-                yield pl.concat([*held, found[: children[-1]]])
-                held, found, count = [], found[children[-1] :], 0
+def start_tags(file: LogFile, encoding: str, words: Sequence[str]) -> Generator[Tags]:
+    """In batches that end between the root's children. They hold the elements that have an end
+    tag or may have one of `words` in their start tag, in any letter case."""
+    held: list[Tags] = []
+    count = depth = 0
+    with closing(read_ahead(well_formed_text(file, encoding, _NoTree()), _BLOCKS_AHEAD)) as blocks:
+        for block in blocks:
+            found, depth = _select(block, depth, words, file)
+            count += len(found.codes)
+            if count >= BATCH_TAGS and len(children := np.flatnonzero(found.depths <= 1)):
+                yield Tags.concat([*held, found.between(0, children[-1])])
+                held, found, count = [], found.between(children[-1]), 0
             held.append(found)
-    yield pl.concat(held)
+    yield Tags.concat(held)
 
 
-def element_names(tags: pl.Series) -> pl.Series:
+def keyed_elements(texts: pl.Series) -> pl.DataFrame:
+    """The `name`, `key` and `value` of each tag. Nearly all are spelled in one way, which is
+    much faster to take apart than any."""
+    opening, key, middle, value, closing = texts.str.split_exact('"', 4).struct.unnest()
+    usual = opening.is_in([f"{name} key=" for name in _USUAL_TYPES]) & (middle == " value=")
+    usual &= closing.is_not_null() & ~(key + value).str.contains_any(["&", "\t", "\n"])
+    found = pl.DataFrame({"name": opening.str.strip_suffix(" key="), "key": key, "value": value})
+    rest = (~usual.fill_null(False)).arg_true()
+    others = texts.gather(rest)
+    parsed = (
+        element_names(others),
+        attribute_values(others, "key"),
+        attribute_values(others, "value"),
+    )
+    return pl.DataFrame(
+        [column.scatter(rest, new) for column, new in zip(found, parsed, strict=True)]
+    )
+
+
+def element_names(texts: pl.Series) -> pl.Series:
     """Without a namespace's prefix."""
-    return tags.str.extract(r"^<(?:[^\s/>:]+:)?([^\s/>]+)")
+    return texts.str.extract(r"^(?:[^ \t\n/>:]+:)?([^ \t\n/>]+)")
 
 
-def attribute_values(tags: pl.Series, name: str) -> pl.Series:
+def attribute_values(texts: pl.Series, name: str) -> pl.Series:
     """The value of an XML attribute in each tag, or null."""
-    pattern = rf"^<[^\s/>]+(?:\s+[^\s=]+\s*=\s*{_QUOTED})*?\s+{name}\s*=\s*({_QUOTED})"
-    values = tags.str.extract(pattern.replace(r"\s", r"[ \t\n]")).str.slice(1).str.head(-1)
+    pattern = rf"^[^\s/>]+(?:\s+[^\s=>]+\s*=\s*{_QUOTED})*?\s+{name}\s*=\s*({_QUOTED})"
+    values = texts.str.extract(pattern.replace(r"\s", r"[ \t\n]")).str.slice(1).str.head(-1)
     values = values.str.replace_many({"\t": " ", "\n": " "})
     if len(escaped := values.str.contains("&", literal=True).arg_true()):
         values.scatter(escaped, [_REFERENCE.sub(_resolve, v) for v in values.gather(escaped)])
@@ -116,94 +116,34 @@ class _NoTree:
         return
 
 
-def _tagged_blocks(file: LogFile, encoding: str) -> Generator[tuple[bytes, _Tags]]:
-    depth = 0
-    for block in well_formed_text(file, encoding, _NoTree()):
-        if len((tags := _find_tags(block, depth)).starts):
-            _check_limits(tags, file)
-            depth = int(tags.depths[-1])
-            yield block, tags
-
-
-def well_formed_text(file: LogFile, encoding: str, target: object) -> Generator[bytes]:
-    """The file in UTF-8 with only its tags and text, in blocks that end before a tag. `target`
-    is that of the parser which checks it."""
-    parser = etree.XMLParser(target=target, encoding="utf-8", resolve_entities="internal")
-    with file.open_text(encoding) as text:
-        rest = b""
-        data = text.read(BLOCK_CHARACTERS).lstrip("\ufeff \t\n").encode()
-        try:
-            while data:
-                block, rest = _without_asides(rest + data)
-                if rest.startswith(b"<!DOCTYPE") and b">" in rest:
-                    raise InputError(
-                        f"{file.name} defines XML entities or a DTD, which are refused. "
-                        "Remove its DOCTYPE."
-                    )
-                if len(rest) > 2 * MAX_FIELD_CHARACTERS:
-                    raise _too_long(file)
-                parser.feed(data)
-                yield block
-                data = text.read(BLOCK_CHARACTERS).encode()
-            parser.close()
-        except etree.XMLSyntaxError as error:
-            raise InputError(
-                f"{file.name} is cut short or damaged: {error.msg}. Copy or export it again."
-            ) from None
-    yield rest
-
-
-def _without_asides(data: bytes) -> tuple[bytes, bytes]:
-    """Remove comments, CDATA and instructions, and split off what may be unfinished."""
-    if any(mark in data and b"<" + mark in data for mark in (b"!", b"?")):
-        *pieces, unfinished, last = [None, *_ASIDES.split(data)]
-        data = b"".join(filter(None, [*pieces, last]))
-        if unfinished:
-            return data, b"<" + unfinished
-    cut = data.rfind(b"<")
-    return (data, b"") if cut < 0 else (data[:cut], data[cut:])
-
-
-def _find_tags(block: bytes, depth: int) -> _Tags:
-    text = np.frombuffer(block, np.uint8)
-    starts, ends = np.flatnonzero(text == ord("<")), np.flatnonzero(text == ord(">"))
-    if len(ends) != len(starts):
-        # A value or text holds a `>`, so the tags before those take a closer look.
-        first = np.searchsorted(ends, np.append(starts, len(block)))
-        ends = np.append(ends, len(block) - 1)[first[:-1]]
-        for index in np.flatnonzero(np.diff(first) > 1):
-            if tag := _TAG.match(block, starts[index]):
-                ends[index] = tag.end() - 1
-    closes = text.take(starts + 1, mode="clip") == ord("/")
-    opens = ~closes & (text[ends - 1] != ord("/"))
-    depths = depth + np.cumsum(opens.view(np.int8) - closes.view(np.int8), dtype=np.int32)
-    return _Tags(starts, ends, opens, closes, depths)
-
-
-def _check_limits(tags: _Tags, file: LogFile) -> None:
-    if tags.depths.max() > MAX_DEPTH:
-        raise InputError(f"{file.name} nests elements deeper than the limit of {MAX_DEPTH}.")
-    if (tags.ends - tags.starts).max() > MAX_FIELD_CHARACTERS:
-        raise _too_long(file)
-
-
-def _too_long(file: LogFile) -> InputError:
-    return InputError(f"{file.name} has an XML tag or comment over the limit of 1 MB. Shorten it.")
-
-
-def _select(block: bytes, tags: _Tags, words: Sequence[str]) -> pl.DataFrame:
-    # polars counts characters, which are bytes only in ASCII. A reference may spell any word.
-    searched = pl.Series([block.translate(_LOWER_ASCII)]).cast(pl.String)
-    patterns = [word.encode().translate(_LOWER_ASCII).decode() for word in (*words, "&#")]
-    hits = searched.str.find_many(patterns, leftmost=True)
-    chosen = tags.opens | (tags.depths <= 1)
-    chosen[np.searchsorted(tags.starts, hits.item().to_numpy(), "right") - 1] = True
-    chosen &= ~tags.closes
-    places = np.flatnonzero(chosen)
-    starts = tags.starts[places]
-    spans = (
-        pl.lit(pl.Series([block]))
-        .first()
-        .bin.slice(pl.lit(starts), pl.lit(tags.ends[places] - starts + 1))
+def _select(block: bytes, depth: int, words: Sequence[str], file: LogFile) -> tuple[Tags, int]:
+    """The chosen tags of a block that begins at `depth`, and the depth at its end."""
+    categories = pl.Categories.random()
+    pieces = pl.Series([block]).cast(pl.String).str.split("<").item()[1:]
+    numbered = pieces.cast(pl.Categorical(categories))
+    codes = numbered.to_physical().to_numpy()
+    texts = categories.to_series().head(int(codes.max(initial=0)) + 1).alias("text").drop_nulls()
+    text = pl.col("text")
+    closes, empty, wanted, too_large = (
+        texts.to_frame()
+        .select(
+            closes=text.str.starts_with("/"),
+            empty=text.str.contains(_WITH_NO_END_TAG),
+            # A reference may spell any word.
+            wanted=text.str.to_lowercase().str.contains_any([*words, "&#"]),
+            too_large=text.str.len_bytes() > MAX_FIELD_CHARACTERS,
+        )
+        .to_numpy()
+        .T
     )
-    return pl.select(tag=spans.cast(pl.String), depth=tags.depths[places] - tags.opens[places])
+    if too_large.any():
+        raise too_long(file)
+    opens = ~closes & ~empty
+    depths = np.cumsum((opens.astype(np.int8) - closes).take(codes), dtype=np.int32) + depth
+    if depths.max(initial=0) > MAX_DEPTH:
+        raise InputError(f"{file.name} nests elements deeper than the limit of {MAX_DEPTH}.")
+    kept = opens | (wanted & ~closes)
+    chosen = np.flatnonzero(kept.take(codes))
+    numbers, codes = np.cumsum(kept, dtype=np.uint32) - 1, codes[chosen]
+    found = Tags(texts.filter(kept), numbers.take(codes), depths[chosen] - opens.take(codes))
+    return found, int(depths[-1]) if len(depths) else depth

@@ -1,5 +1,6 @@
 """The rows of a table that are no events: blanks, rules, repeated headers and a footer."""
 
+import re
 from collections.abc import Mapping
 
 import polars as pl
@@ -9,7 +10,7 @@ from fedpm_client.logs.log_builder import LogBuilder
 from fedpm_client.logs.names import listed, quoted
 from fedpm_shared.errors import InputError
 
-RULE = r"^(?:[-=_+|:─━═┼ ]*[-=_─━═]{2}[-=_+|:─━═┼ ]*)$"
+RULE = r"^[+|: ]*[-=_─━═]{2}[-=_+|:─━═┼ ]*$"
 """The line that a SQL console or a Markdown table draws."""
 
 
@@ -41,9 +42,10 @@ class StrayRows:
     def _may_have_any(self, batch: pl.DataFrame) -> bool:
         if batch["case"].has_nulls() or batch["activity"].has_nulls():
             return True
-        is_rule = pl.col("activity").str.contains("^[-=_+:─━═]")
-        is_header = pl.col("case") == self._names["case"]
-        return bool(batch.select((is_rule | is_header).any()).item())
+        # A rule lies under a header, or at the end.
+        ends = batch["activity"].head(MAX_TITLE_ROWS), batch["activity"].tail(MAX_TITLE_ROWS)
+        has_rule = any(re.match(RULE, name) for names in ends for name in names.to_list())
+        return has_rule or (batch["case"] == self._names["case"]).any()
 
     def _without_footer(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Lines of one cell are a footer until an event follows them."""

@@ -14,8 +14,8 @@ from fedpm_client.logs.log_builder import LogBuilder
 from fedpm_client.logs.names import quoted
 from fedpm_shared.errors import InputError
 
-_EMPTY_EVENT = ("event/", "event ", "event\t", "event\n")
-"""One of these is in the tag of an event that has no end tag."""
+_EMPTY_ELEMENTS = [name + mark for name in ("event", "trace") for mark in "/ \t\n"]
+"""One of these is in the tag of an event or trace that has no end tag."""
 
 
 def read_xes(file: LogFile, encoding: str, builder: LogBuilder) -> None:
@@ -26,7 +26,7 @@ def read_xes(file: LogFile, encoding: str, builder: LogBuilder) -> None:
         lambda: markup.attribute_values(_first_tags(file, encoding), "key").drop_nulls(),
     )
     count = 0
-    with closing(markup.start_tags(file, encoding, [*_EMPTY_EVENT, *traces.keys])) as batches:
+    with closing(markup.start_tags(file, encoding, [*_EMPTY_ELEMENTS, *traces.keys])) as batches:
         for tags in batches:
             count += _add_traces(_Elements(tags), count, traces, builder)
     if count:
@@ -34,15 +34,12 @@ def read_xes(file: LogFile, encoding: str, builder: LogBuilder) -> None:
 
 
 class _Elements:
-    """A batch of start tags. Most are repeats, so each distinct one is parsed once."""
+    """A batch of start tags."""
 
-    def __init__(self, tags: pl.DataFrame) -> None:
-        self.depths = tags["depth"].to_numpy()
-        self._distinct = tags["tag"].unique()
-        self._codes = tags["tag"].cast(pl.Enum(self._distinct)).to_physical().to_numpy()
-        self._names = markup.element_names(self._distinct)
-        self._keys = markup.attribute_values(self._distinct, "key").str.to_lowercase()
-        self._values = markup.attribute_values(self._distinct, "value")
+    def __init__(self, tags: markup.Tags) -> None:
+        self.depths, self._codes = tags.depths, tags.codes.astype(np.int64)
+        self._names, keys, values = markup.keyed_elements(tags.texts)
+        self._keys, self._values = keys.str.to_lowercase(), values.extend_constant(None, 1)
 
     def root(self) -> str | None:
         roots = self._codes[self.depths == 0]
@@ -61,18 +58,18 @@ class _Elements:
         """Finds the attributes of the `wanted` owners."""
 
         def values(key: str) -> pl.Series | None:
-            keyed = self._where(self._keys, key) & (owners >= 0)
-            if not keyed.any():
+            keyed = np.flatnonzero(self._where(self._keys, key))
+            if not len(keyed := keyed[owners[keyed] >= 0]):
                 return None
-            codes = np.full(len(owners), -1)
+            codes = np.full(len(owners), len(self._values) - 1, np.uint32)
             codes[owners[keyed]] = self._codes[keyed]
-            return self._values.clone().extend_constant(None, 1).gather(codes[wanted])
+            return self._values.gather(codes[wanted])
 
         return values
 
     def _where(self, distinct: pl.Series, text: str) -> NDArray[np.bool_]:
-        found: NDArray[np.bool_] = distinct.eq_missing(text).to_numpy()[self._codes]
-        return found
+        found: NDArray[np.bool_] = distinct.eq_missing(text).to_numpy()
+        return found.take(self._codes) if found.any() else np.zeros(len(self._codes), np.bool_)
 
 
 def _add_traces(elements: _Elements, earlier: int, traces: TraceReader, builder: LogBuilder) -> int:
@@ -104,7 +101,8 @@ def _add_traces(elements: _Elements, earlier: int, traces: TraceReader, builder:
 def _first_tags(file: LogFile, encoding: str) -> pl.Series:
     """The tags of the log's header and of its first traces."""
     with closing(markup.start_tags(file, encoding, ["key"])) as batches:
-        return pl.concat(islice(batches, 2))["tag"].unique(maintain_order=True)
+        tags = markup.Tags.concat(list(islice(batches, 2)))
+    return tags.texts.gather(tags.codes).unique(maintain_order=True)
 
 
 def _classifiers(file: LogFile, encoding: str) -> dict[str, list[str]]:

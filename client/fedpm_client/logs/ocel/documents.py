@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from fedpm_client.logs.formats.files import LogFile
-from fedpm_client.logs.formats.markup import well_formed_text
+from fedpm_client.logs.formats.xml_text import well_formed_text
 from fedpm_client.logs.ocel.flattening import Ocel
 from fedpm_shared.errors import InputError
 

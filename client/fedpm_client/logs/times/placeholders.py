@@ -70,8 +70,7 @@ def real_dates(moments: Integers) -> tuple[str, ...]:
     dates = _dates_of(unusual)
     others = np.count_nonzero(moments != INVALID) - np.count_nonzero(dates >= 0)
     if not others:
-        varied = np.unique(dates) if np.ptp(unusual) < _YEAR and np.ptp(unusual) else []
-        return tuple(DATES[date] for date in varied)
+        return tuple(DATES[n] for n in np.unique(dates)) if 0 < np.ptp(unusual) < _YEAR else ()
     return tuple(
         date
         for date, midnight in zip(DATES, _MIDNIGHTS, strict=True)

@@ -5,10 +5,9 @@ from datetime import datetime, timedelta
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
 
 from fedpm_shared.errors import InputError
-from tests.logs.samples import START, frame_of, frame_of_traces, prepared, random_events
+from tests.logs.samples import START, frame_of, frame_of_traces, prepared
 
 
 def finished(source, **options):
@@ -57,9 +56,17 @@ def test_an_old_stop_is_an_ending():
     assert all(finished(frame_of_traces(["ab"] + ["abc"] * 50)))
 
 
-@given(random_events())
-def test_never_are_most_cases_open(events):
-    assert np.mean(finished(frame_of(events))) >= 0.5
+def test_most_cases_of_a_young_log_are_open():
+    frame, ended = export_of_a_running_process(20)
+    assert ended.mean() < 0.35
+    assert (prepared(frame).finished & ~ended).mean() < 0.1
+
+
+@pytest.mark.parametrize("every", [0.1, 1, 24])
+def test_a_log_of_whole_cases_with_rework_has_few_open(every):
+    rng = np.random.default_rng(0)
+    traces = ["a" + "bc" * rng.geometric(0.5) + rng.choice(list("de")) for _ in range(300)]
+    assert all(finished(frame_of_traces(traces, every=every)))
 
 
 def test_rules():

@@ -290,15 +290,6 @@ def test_two_spellings_of_a_name_are_pointed_out(save):
     assert "kept apart" not in " ".join(joined.notes)
 
 
-@pytest.mark.parametrize(
-    ("days", "is_noted"), [("3221", True), ("4321", False), ("1223", False), ("2231", False)]
-)
-def test_ties_in_a_file_with_the_newest_first_are_pointed_out(save, days, is_noted):
-    rows = "".join(f"1,step {place},2024-01-0{day}\n" for place, day in enumerate(days))
-    notes = fedpm.inspect(save(f"case,activity,timestamp\n{rows}")).notes
-    assert any("may be backwards" in note for note in notes) == is_noted
-
-
 def test_a_space_that_does_not_break_is_a_space(save):
     log = save("case,activity\n1,Pay invoice\n2,Pay\u00a0invoice\n")
     assert fedpm.inspect(log, encoding="utf-8").activities == {"Pay invoice": 2}

@@ -158,3 +158,18 @@ def test_a_pm4py_log_and_its_frame_read_as_the_file(save):
     path = str(save(CLEAN, "log.xes"))
     log = pm4py.read_xes(path, variant="iterparse", return_legacy_log_object=True)
     assert events_of(log) == events_of(pm4py.convert_to_dataframe(log)) == CLEAN_EVENTS
+
+
+@given(st.lists(st.text("ab", min_size=1, max_size=2), min_size=2, max_size=6), st.data())
+def test_removing_a_trace_with_no_id_leaves_the_others_their_ids(save, traces, data):
+    def by_id(traces):
+        body = "".join(
+            f"<trace>{''.join(DECOY.replace('decoy', a) for a in t)}</trace>" for t in traces
+        )
+        log = read(save(f"<log>{body}</log>"))
+        return dict(zip(log.log.case_ids, traces_of(log), strict=True))
+
+    whole = by_id(traces)
+    assert len(whole) == len(traces)
+    del traces[data.draw(st.integers(0, len(traces) - 1))]
+    assert all(whole[case] == trace for case, trace in by_id(traces).items())

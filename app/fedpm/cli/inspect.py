@@ -1,7 +1,6 @@
 """`fedpm inspect`."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,7 +18,9 @@ app = new_app()
 @app.command(no_args_is_help=True)
 @with_settings
 def inspect(
-    log: Annotated[Path, typer.Argument(help="An XES, CSV, Parquet or xlsx file, packed or not.")],
+    log: Annotated[
+        str, typer.Argument(help="A file, a folder, - for standard input, or a database URL.")
+    ],
     options: ReadOptions,
     settings: InspectSettings,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,

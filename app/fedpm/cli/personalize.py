@@ -23,7 +23,9 @@ app = new_app()
 @with_settings
 def personalize(
     folder: Folder,
-    log: Annotated[Path, typer.Argument(help="This site's event log.")],
+    log: Annotated[
+        str, typer.Argument(help="This site's event log: a file, a folder, - or a database URL.")
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR2", help="The folder for the better model.")],
     settings: PersonalizeSettings,
     reading: ReadOptions,

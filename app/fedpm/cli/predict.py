@@ -23,7 +23,12 @@ Folder = Annotated[
 @with_settings
 def predict(
     folder: Folder,
-    log: Annotated[Path, typer.Argument(help="The event log of the running cases.")],
+    log: Annotated[
+        str,
+        typer.Argument(
+            help="The event log of the running cases: a file, a folder, - or a database URL."
+        ),
+    ],
     out: Annotated[Path, typer.Option(metavar="FILE.csv", help="Where to write the table.")],
     reading: ReadOptions,
     preparation: Preparation,

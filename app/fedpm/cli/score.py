@@ -32,7 +32,9 @@ _CHECKED_AGAINST = {".bpmn": "norm", ".pnml": "norm", ".toml": "rules"}
 @with_settings
 def score(
     model: Annotated[Path, typer.Argument(help=_MODEL)],
-    log: Annotated[Path, typer.Argument(help="The event log.")],
+    log: Annotated[
+        str, typer.Argument(help="The event log: a file, a folder, - or a database URL.")
+    ],
     settings: ScoreSettings,
     reading: ReadOptions,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,

@@ -19,7 +19,7 @@ TOP_VARIANTS = 10
 
 
 def inspect(log: object, **options: object) -> Inspection:
-    """Summarize a file, a frame or a pm4py log. The keywords are the options of `fedpm inspect`."""
+    """Summarize what `read_log` takes. The keywords are the options of `fedpm inspect`."""
     how = ReadOptions.take(options)
     settings = InspectSettings.parse(options)
     return summarize(read_log(log, how, settings.attributes(), warn=False), settings)

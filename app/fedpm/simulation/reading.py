@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from fedpm_client.logs.formats.columns import USUAL_NAMES, MissingColumnError
 from fedpm_client.logs.names import quoted
 from fedpm_client.logs.raw import RawLog
-from fedpm_client.logs.reading import read_log
+from fedpm_client.logs.reading import is_database, read_log
 from fedpm_shared.settings.base import option
 from fedpm_shared.settings.reading import ReadOptions
 
@@ -18,7 +18,7 @@ def read_each(
     logs: Mapping[str, object], options: ReadOptions, attributes: Sequence[str]
 ) -> dict[str, RawLog]:
     """An option that names a column applies to the logs that have it, and one of them must. The
-    others are read by their usual names."""
+    others are read by their usual names. Likewise --table and --query apply to the databases."""
     lacking: Counter[str] = Counter()
 
     def read(log: object, how: ReadOptions) -> RawLog:
@@ -34,7 +34,7 @@ def read_each(
             except MissingColumnError as second:
                 raise (second if second.names else error) from None
 
-    sites = {name: read(log, options) for name, log in logs.items()}
+    sites = {name: read(logs[name], how) for name, how in _for_each(logs, options).items()}
     for site in sites.values():
         for role, name in _named(options).items():
             if role not in _named(site.options):
@@ -44,6 +44,14 @@ def read_each(
                     "%s has no %s, so its %s is %s.", source, quoted(name), flag, quoted(used)
                 )
     return sites
+
+
+def _for_each(logs: Mapping[str, object], options: ReadOptions) -> dict[str, ReadOptions]:
+    databases = [
+        name for name in logs if (options.table or options.query) and is_database(logs[name])
+    ]
+    others = options.model_copy(update={"table": None, "query": None}) if databases else options
+    return {name: options if name in databases else others for name in logs}
 
 
 def _named(options: ReadOptions) -> dict[str, str]:

@@ -2,12 +2,14 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
 from fedpm.simulation.reading import read_each
+from fedpm.simulation.shared_cases import check_shared_cases
 from fedpm_client.logs.raw import RawLog
+from fedpm_client.logs.sources import held, is_events, source_files, source_name
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.job import JobSettings
 from fedpm_shared.settings.reading import ReadOptions
@@ -22,7 +24,7 @@ def read_sites(
 ) -> dict[str, RawLog]:
     """`logs` is one log, a list of them or a dict by site name. `split` deals one log's cases
     out at random."""
-    named = _name(logs)
+    named = name_sites(logs)
     if not named:
         raise InputError("Give at least one log.")
     if split is not None and len(named) > 1:
@@ -31,25 +33,27 @@ def read_sites(
         raise InputError(f"A simulation has 1 to {MAX_SITES} sites. Change --split or the logs.")
     sites = read_each(named, options, settings.attributes())
     if split is None:
+        check_shared_cases(sites, declared_separate=isinstance(logs, Mapping))
         return sites
     (whole,) = sites.values()
     parts = whole.split(int(split), settings.seed)
     return dict(zip(_numbered(len(parts)), parts, strict=True))
 
 
-def _name(logs: object) -> dict[str, object]:
+def name_sites(logs: object) -> dict[str, object]:
+    """Each log by the name of its site, which is that of its file, folder or database."""
     if isinstance(logs, Mapping):
-        named = {str(name): log for name, log in logs.items()}
+        named = {str(name): held(log) for name, log in logs.items()}
         if len(named) < len(logs) or "" in named:
             raise InputError("A site's name is empty or repeated. Give each a name of its own.")
         return named
-    # A pm4py log is a sequence too, so only these count as several logs.
-    listed: Sequence[object] = list(logs) if isinstance(logs, list | tuple | Iterator) else [logs]
+    # A pm4py log is a sequence too, and so is a list of events.
+    logs = held(logs)
+    listed: list[object] = logs if isinstance(logs, list) and not is_events(logs) else [logs]
     names = [
-        _stem(Path(log)) if isinstance(log, str | PathLike) else numbered
-        for log, numbered in zip(listed, _numbered(len(listed)), strict=True)
+        _stem(log) or numbered for log, numbered in zip(listed, _numbered(len(listed)), strict=True)
     ]
-    files = Counter(Path(log).resolve() for log in listed if isinstance(log, str | PathLike))
+    files = Counter(file.resolve() for log in listed for file in source_files(log)[:1])
     for file in (file for file, count in files.items() if count > 1):
         logger.warning("%s is given %d times, and each counts as a site.", file.name, files[file])
     uses = Counter(names)
@@ -59,7 +63,14 @@ def _name(logs: object) -> dict[str, object]:
     }
 
 
-def _stem(path: Path) -> str:
+def _stem(log: object) -> str:
+    if not isinstance(log, str | PathLike):
+        return ""
+    path = Path(source_name(log))
+    if "*" in path.name:
+        return path.absolute().parent.name
+    if path.is_dir():
+        return path.resolve().name if path.name in ("", "..") else path.name
     return Path(path.stem).stem if path.suffix.lower() in (".gz", ".zip") else path.stem
 
 

@@ -32,9 +32,7 @@ def finished_cases(
 ) -> NDArray[np.bool_]:
     """Apply `--complete-when`. In a whole log, a rule that matches nothing is misspelt."""
     if rule is None and log.times is not None:
-        ended = _chance_of_having_ended(log, log.times)
-        # A log in which most cases seem open is too short to tell, so only the clearest count.
-        return ended >= min(SURE_ENOUGH, float(np.median(ended)))
+        return _chance_of_having_ended(log, log.times) >= SURE_ENOUGH
     if rule is None or folded(rule) == ALWAYS:
         return np.ones(log.cases, np.bool_)
     if attribute := deciding_attribute(rule):

@@ -34,7 +34,7 @@ _STATES = {
     "closed": COMPLETE,
     "completed": COMPLETE,
 }
-"""The standard's other model, BPAF, has a tree of states. A state counts as its first branch here."""
+"""The standard's other model, BPAF, has a tree of states. The first branch that fits counts."""
 
 
 def standard_spelling(transition: str) -> str:

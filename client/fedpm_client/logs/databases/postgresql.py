@@ -59,7 +59,7 @@ class PostgreSql(Database):
         renamed = f"({', '.join(aliases)})"
         types = ", ".join(f"pg_typeof({alias})::text AS {alias}" for alias in aliases)
         found = self._frame(f"SELECT {types} FROM {blank}{renamed} ON true").row(0)
-        columns = ", ".join(map(_readable, aliases, found))
+        columns = ", ".join(map(_readable, aliases, found, strict=True))
         with self._statement(f"SELECT {columns} FROM (\n{query}\n) q{renamed}") as statement:
             statement.set_options(**{"adbc.postgresql.batch_size_hint_bytes": str(_BATCH_BYTES)})
             yield from streamed(names, statement.execute_query()[0])

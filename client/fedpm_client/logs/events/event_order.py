@@ -111,12 +111,10 @@ def _whole_runs_backwards(times: Integers, offsets: Integers, plan: ReadingPlan)
 def _run_backwards(steps: Integers, plan: ReadingPlan, seems_so: bool) -> NDArray[np.bool_]:
     """For each file. One that shows no direction goes with the others."""
     back, _, on = steps.T
-    backwards: NDArray[np.bool_] = back > CLEAR_SHARE * (back + on)
     if plan.newest_first is not None:
-        backwards = ~(on > CLEAR_SHARE * (back + on)) & plan.newest_first
-        return backwards
+        return np.where(on > CLEAR_SHARE * (back + on), False, plan.newest_first)
     others = seems_so or back.sum() > CLEAR_SHARE * (back + on).sum()
-    return np.where(back + on > 0, backwards, others)
+    return np.where(back + on > 0, back > CLEAR_SHARE * (back + on), others)
 
 
 def _filled(cases: NDArray[np.int32], times: Integers) -> Integers:

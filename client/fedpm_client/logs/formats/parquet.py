@@ -20,7 +20,8 @@ _TRIAL = """
 import json, sys, polars as pl
 for line in sys.stdin.buffer:
     path, size, columns, rows = json.loads(line)
-    frame = pl.scan_parquet(path or sys.stdin.buffer.read(size), glob=False, hive_partitioning=False)
+    content = path or sys.stdin.buffer.read(size)
+    frame = pl.scan_parquet(content, glob=False, hive_partitioning=False)
     frame.select(pl.len()).collect()
     frame.select(pl.nth(columns) if columns else pl.all()).head(rows).sink_batches(lambda _: None)
     print(flush=True)
@@ -41,7 +42,8 @@ class ParquetReader:
         frame = pl.scan_parquet(_exact(content), glob=False, hive_partitioning=False)
         if (rows := frame.select(pl.len()).collect().item()) > MAX_PARQUET_ROWS:
             raise InputError(
-                f"{file.name} has {rows:,} rows, over the limit of {MAX_PARQUET_ROWS:,}. Export less."
+                f"{file.name} has {rows:,} rows, over the limit of {MAX_PARQUET_ROWS:,}. "
+                "Export less."
             )
         first = frame.head(SAMPLE_ROWS).collect()
         table = Table(first.columns, builder, first.get_columns)

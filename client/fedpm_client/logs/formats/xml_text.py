@@ -10,6 +10,8 @@ from fedpm_client.logs.formats.files import MAX_FIELD_CHARACTERS, LogFile
 from fedpm_shared.errors import InputError
 
 BLOCK_CHARACTERS = 2**20
+_FIRST_BLOCK = 2**15
+"""Small, so that its reader warms up while the next is checked."""
 
 _BYTE_ORDERS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -51,7 +53,7 @@ def well_formed_text(file: LogFile, encoding: str, target: object) -> Generator[
     parser = etree.XMLParser(target=target, encoding="utf-8", resolve_entities="internal")
     with file.open_text(encoding) as text:
         rest = b""
-        data = text.read(BLOCK_CHARACTERS).lstrip("\ufeff \t\n").encode()
+        data = text.read(min(BLOCK_CHARACTERS, _FIRST_BLOCK)).lstrip("\ufeff \t\n").encode()
         try:
             while data:
                 block, rest = _without_asides(rest + data)

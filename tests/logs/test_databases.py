@@ -86,7 +86,7 @@ def test_a_table_a_view_and_a_query_read_as_the_frame(store):
     for how in ({"table": "EVENTS"}, {"query": "SELECT * FROM events; -- all of them\n"}):
         assert read(store.source, ["priority"], **how).to_polars().equals(expected)
     assert read(store.source, table="late").events == 120
-    query = "WITH e AS (SELECT * FROM events) SELECT 1 AS x, 2 AS x, e.* FROM e WHERE activity LIKE 'b%'"
+    query = "WITH e AS (SELECT * FROM events) SELECT 1 x, 2 x, e.* FROM e WHERE activity LIKE 'b%'"
     assert read(store.source, query=query).events == 40
 
 
@@ -190,14 +190,14 @@ def test_a_failure_late_in_a_result_is_no_shorter_log(store):
 def test_no_output_of_any_command_holds_the_password(store, cli, tmp_path):
     FRAME.write_csv(tmp_path / "other.csv")
     log, out = [store.source, "--table", "events"], tmp_path / "out"
-    quick = ["--rounds", "1", "--min-cases", "2"]
+    quick = ["--generations", "1", "--population", "4"]
     runs = [
         cli("inspect", *log, "--json"),
-        cli("simulate", "train", tmp_path / "other.csv", *log, "--out", out / "train", *quick),
-        cli("predict", out / "train", *log, "--out", out / "next.csv"),
+        cli("simulate", "discover", tmp_path / "other.csv", *log, "--out", out / "map", *quick),
+        cli("score", out / "map", *log, "--out", out / "cases.csv"),
     ]
     assert json.loads(runs[0].stdout)["source"] == store.source.replace(f"analyst:{PASSWORD}@", "")
-    assert fedpm.load(out / "train").result.participants == ["other", "postgres"]
+    assert fedpm.load(out / "map").result.participants == ["other", "postgres"]
     written = [path.read_text("latin1") for path in out.rglob("*") if path.is_file()]
     for text in (*written, *(run.stdout + run.stderr for run in runs)):
         assert "s3cr" not in text

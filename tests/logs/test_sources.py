@@ -149,7 +149,7 @@ def test_a_list_is_one_log_for_each_site_unless_it_holds_events(tmp_path):
 )
 def test_the_periods_of_one_log_are_refused_as_sites(periods, caplog):
     parts = [part for p in periods if len(part := process(300).filter(MONTH.is_between(*p)))]
-    with pytest.raises(InputError, match="where one log would have 300.*give their folder"):
+    with pytest.raises(InputError, match=r"where one log would have 300.*give their folder"):
         sites_of(parts)
     assert read(parts).cases == 300
     assert len(sites_of(dict(enumerate(parts)))) == len(parts)
@@ -171,4 +171,5 @@ def test_the_command_takes_periods_as_sites_only_when_told(cli, tmp_path):
     process(60).filter(MONTH > 6).write_csv(tmp_path / "b.csv")
     command = ["simulate", "discover", *tmp_path.iterdir(), "--out", tmp_path / "out"]
     assert "--separate-sites" in cli(*command, status=2).stderr
-    assert "share" in cli(*command, "--separate-sites", "--generations", "1").stderr
+    told = cli(*command, "--separate-sites", "--since", "2030-01-01", status=2).stderr
+    assert "share" in told and "No case is left after --since" in told

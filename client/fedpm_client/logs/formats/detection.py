@@ -5,7 +5,7 @@ import re
 from fedpm_client.logs.formats import xml_text
 from fedpm_client.logs.formats.delimited import read_delimited
 from fedpm_client.logs.formats.files import LogFile
-from fedpm_client.logs.formats.parquet import ParquetReader
+from fedpm_client.logs.formats.parquet import PARQUET, ParquetReader
 from fedpm_client.logs.formats.workbooks import read_workbook
 from fedpm_client.logs.formats.xes import read_xes
 from fedpm_client.logs.log_builder import LogBuilder
@@ -13,7 +13,6 @@ from fedpm_client.logs.ocel.documents import read_json, read_xml
 from fedpm_client.logs.ocel.flattening import flatten
 lazy from fedpm_client.logs.databases.tables import read_database
 
-_PARQUET = b"PAR1"
 _JSON = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s]*(?:\[\s*)?\{\s*["}]')
 _OCEL_PARTS = re.compile(rb"<(?:\w+:)?(?:(trace)|object-types|event-types|objects|events)[\s/>]")
 
@@ -25,7 +24,7 @@ def read_file(file: LogFile, builder: LogBuilder, parquet: ParquetReader) -> Non
         read_workbook(file, builder)
     elif file.is_database:
         read_database(file, builder)
-    elif file.head.startswith(_PARQUET):
+    elif file.head.startswith(PARQUET):
         parquet.read(file, builder)
     elif _JSON.match(text):
         flatten(read_json(file), "JSON", builder)

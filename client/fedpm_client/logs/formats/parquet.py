@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from io import SEEK_END, BytesIO
 from pathlib import Path
 
 import polars as pl
@@ -14,6 +15,7 @@ from fedpm_client.logs.formats.table import SAMPLE_ROWS, Table
 from fedpm_client.logs.log_builder import LogBuilder
 from fedpm_shared.errors import InputError
 
+PARQUET = b"PAR1"
 MAX_PARQUET_ROWS = 500_000_000
 
 _TRIAL = """
@@ -38,6 +40,10 @@ class ParquetReader:
     def read(self, file: LogFile, builder: LogBuilder) -> None:
         builder.notes.settings["format"] = "Parquet"
         content = file.content if not file.packing else file.read()
+        with BytesIO(content) if isinstance(content, bytes) else content.open("rb") as stream:
+            stream.seek(-len(PARQUET), SEEK_END)
+            if stream.read() != PARQUET:
+                raise _damaged(file)
         self._try(file, content, [], SAMPLE_ROWS)
         frame = pl.scan_parquet(_exact(content), glob=False, hive_partitioning=False)
         if (rows := frame.select(pl.len()).collect().item()) > MAX_PARQUET_ROWS:
@@ -69,7 +75,11 @@ class ParquetReader:
             self._trial.stdin.write(data)
             self._trial.stdin.flush()
         if not self._trial.stdout.readline():
-            raise InputError(f"{file.name} is cut short or damaged. Copy or export it again.")
+            raise _damaged(file)
+
+
+def _damaged(file: LogFile) -> InputError:
+    return InputError(f"{file.name} is cut short or damaged. Copy or export it again.")
 
 
 def _exact(content: Path | bytes) -> str | bytes:

@@ -31,7 +31,7 @@ class Table:
     def __init__(self, header: Sequence[str], builder: LogBuilder, sample: Sample | None) -> None:
         self._builder, options = builder, builder.options
         self._columns = find_columns(header, options, builder.attributes, builder.source)
-        if not options.is_settled and len(self._columns.used) < len(header):
+        if not options.is_settled:
             self._look_at_other_columns(sample)
         places = self._columns.places
         self._seems_untimed = not (options.timestamp or "timestamp" in places)
@@ -89,9 +89,9 @@ class Table:
         seeks_times = not builder.options.timestamp and columns.has_time_of_an_end
         if seeks_times:
             builder.other_times |= dict.fromkeys(other_times(columns, builder.options), True)
-        if not sample or not (seeks_transition or seeks_times):
-            return
         taken = {place for role in columns.named("") for place in columns.places[role]}
+        if not sample or not (seeks_transition or seeks_times) or len(taken) == len(columns.header):
+            return
         firsts = {
             place: list(islice(values, SAMPLE_ROWS))
             for place, values in enumerate(sample())

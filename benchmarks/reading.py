@@ -11,6 +11,7 @@ import polars as pl
 from benchmarks.harness import Table, public_log
 
 REPEATS = 5
+HEADERS = ("Log", "Reader", "Seconds", "CPU seconds", "Peak MB", "Time / fedpm", "Memory / fedpm")
 
 MEASURE = """
 import json, sys, time
@@ -41,14 +42,14 @@ CSV_READERS = {
 }
 
 
-def measure(reader: tuple[str, str], path: Path) -> list[float]:
+def measure(reader: tuple[str, str], path: Path | str) -> list[float]:
     """The events read, and the seconds, CPU seconds and peak MB, in a fresh process."""
     command = [sys.executable, "-c", MEASURE.format(imports=reader[0], read=reader[1]), str(path)]
     output = subprocess.run(command, capture_output=True, check=True).stdout
     return json.loads(output.splitlines()[-1])
 
 
-def compare(title: str, path: Path, readers: dict[str, tuple[str, str]]) -> list[list[str]]:
+def compare(title: str, path: Path | str, readers: dict[str, tuple[str, str]]) -> list[list[str]]:
     runs = {name: [] for name in readers}
     for repeat in range(REPEATS):
         for name, reader in readers.items():
@@ -57,7 +58,7 @@ def compare(title: str, path: Path, readers: dict[str, tuple[str, str]]) -> list
     figures = {name: list(map(min, zip(*found, strict=True))) for name, found in runs.items()}
     own_events, own_wall, _, own_peak = figures["fedpm"]
     if any(events != own_events for events, *_ in figures.values()):
-        raise SystemExit(f"The readers disagree on the number of events in {path}: {figures}")
+        raise SystemExit(f"The readers disagree on the number of events in {title}: {figures}")
     return [
         [
             *(title, name, f"{wall:.2f}", f"{cpu:.2f}", f"{peak:,.0f}"),
@@ -89,13 +90,4 @@ of {REPEATS} runs in turn (one for pm4py's own XES parser, `iterparse`). Memory 
 peak. The CSV files hold every attribute of the log, and are read by `pandas.read_csv` and
 `pm4py.format_dataframe`. The peers keep every attribute. fedpm checks the whole file, and keeps
 the case, activity, time and lifecycle."""
-    headers = [
-        "Log",
-        "Reader",
-        "Seconds",
-        "CPU seconds",
-        "Peak MB",
-        "Time / fedpm",
-        "Memory / fedpm",
-    ]
-    return [Table("Reading a log", method, headers, rows)]
+    return [Table("Reading a log", method, HEADERS, rows)]

@@ -14,7 +14,7 @@ LOGS = {
     "BPI 2015, site 1": "bpi2015_1",
     "Road Traffic Fines": "road_traffic_fines",
 }
-CUTS = (0.1, 0.5)
+CUTS = (0.02, 0.1, 0.5, 1)
 WINDOW = 0.05
 
 
@@ -22,7 +22,7 @@ def judge(name: str) -> list[list[str]]:
     raw = read_log(public_log(LOGS[name]), complete_when="always")
     rows = []
     for share in CUTS:
-        cut = np.sort(raw.log.times)[int(share * raw.events)]
+        cut = np.sort(raw.log.times)[min(int(share * raw.events), raw.events - 1)]
         starts, ends = raw.log.time_spans()
         is_open = (ends > cut)[starts <= cut]
         export = raw.log.keep(raw.log.times <= cut)
@@ -42,7 +42,8 @@ def run() -> list[Table]:
 Each log is cut off at the time by which a share of its events had happened, as if exported then.
 A case is open if the whole log has later events of it. A false ending is an open case taken as
 finished, and a lost ending is the reverse; both are shares of all cases in the export. The window
-rule takes a case as open if it has an event in the last {WINDOW:.0%} of the export's period."""
+rule takes a case as open if it has an event in the last {WINDOW:.0%} of the export's period.
+At 100% no case is known to be open, so each one that is taken as open counts as a lost ending."""
     headers = ["Log", "Events kept", "Open", "False endings", "Lost endings"]
     headers += ["Window rule: false", "Window rule: lost"]
     return [Table("Open cases", method, headers, [row for name in LOGS for row in judge(name)])]

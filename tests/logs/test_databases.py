@@ -166,6 +166,17 @@ def test_types_of_the_database_are_spelled_as_it_spells_them(store):
     assert events_of(store.source, table="sales.typed") == expected
 
 
+@only("mariadb")
+def test_a_timestamp_of_mysql_is_in_utc_and_its_zero_is_no_time(store):
+    store.run(
+        "CREATE TABLE zoned (case_id BINARY(2), activity TEXT, time TIMESTAMP NULL)",
+        "SET time_zone = '+01:00'",
+        "INSERT INTO zoned VALUES (0xff01, 'a', '2024-03-13 10:00'), (0xff01, 'b', 0)",
+    )
+    found = events_of(store.source, table="zoned", timezone="Asia/Tokyo")
+    assert found == [("ff01", "a", START), ("ff01", "b", None)]
+
+
 @only("sqlite", "postgresql", "mariadb")
 def test_neither_an_index_nor_an_update_reorders_ties(store):
     store.run(
@@ -184,6 +195,13 @@ def test_a_failure_late_in_a_result_is_no_shorter_log(store):
     query = "SELECT n AS case_id, 1 / (400000 - n) AS activity FROM generate_series(1, 400000) n"
     with pytest.raises(InputError, match="division by zero"):
         read(store.source, query=query)
+
+
+@only("postgresql", "duckdb")
+def test_a_fault_early_in_a_huge_result_ends_the_query(store):
+    rows = "generate_series(1, 100000) a, generate_series(1, 100000) b"
+    with pytest.raises(InputError, match="row 1: 'soon'"):
+        read(store.source, query=f"SELECT 1 AS case_id, 2 AS activity, 'soon' AS time FROM {rows}")
 
 
 @only("postgresql")

@@ -43,6 +43,7 @@ def check_shared_cases(sites: Mapping[str, RawLog], *, declared_separate: bool) 
         events = pl.concat(_events(name, raw, compared) for name, raw in sites.items())
         # Of sites that count from 1, all but the largest share all their ids.
         seem_numbered = sum(0 < share < NEARLY_ALL for share in shares.values()) <= 1
+        seem_numbered &= _are_counted(shared)
         if sign := _sign_of_one_log(events.drop_nulls("time"), seem_numbered):
             raise InputError(
                 f"{fault} {sign} To read them as one log, {_AS_ONE}. If they really are separate "
@@ -51,6 +52,12 @@ def check_shared_cases(sites: Mapping[str, RawLog], *, declared_separate: bool) 
     logging.getLogger("fedpm").warning(
         "%s That is right if each site has its own ids. If they are one log, %s.", fault, _AS_ONE
     )
+
+
+def _are_counted(ids: pl.Series) -> bool:
+    """Whether they end in numbers that lie close together."""
+    numbers = ids.str.extract(r"([0-9]{1,18})[^0-9]*$").cast(pl.Int64)
+    return not numbers.has_nulls() and bool(np.ptp(numbers.to_numpy()) < 2 * len(ids))
 
 
 def _events(site: str, raw: RawLog, cases: pl.Series) -> pl.DataFrame:

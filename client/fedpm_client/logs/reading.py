@@ -13,15 +13,15 @@ import polars as pl
 from fedpm_client.logs.cases.completion import deciding_attribute
 from fedpm_client.logs.databases.address import Address
 from fedpm_client.logs.formats import frames
-from fedpm_client.logs.formats.columns import NONE
 from fedpm_client.logs.formats.detection import read_file
 from fedpm_client.logs.formats.files import LogFile
 from fedpm_client.logs.formats.parquet import ParquetReader
 from fedpm_client.logs.formats.traces import read_pm4py
 from fedpm_client.logs.log_builder import LogBuilder
-from fedpm_client.logs.names import listed, quoted
+from fedpm_client.logs.names import listed
 from fedpm_client.logs.raw import RawLog
 from fedpm_client.logs.sources import Stream, absolute, held, is_events, parts_of, source_name
+from fedpm_client.logs.times.case_ends import with_times_of_events
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.base import option
 from fedpm_shared.settings.reading import ReadingPlan, ReadOptions
@@ -79,42 +79,9 @@ def _read(source: object, plan: ReadingPlan, attributes: Sequence[str]) -> RawLo
     if builder.clocks.misread:
         return _read(source, ReadingPlan.of(plan, clock_digits=builder.clocks.digits), attributes)
     log = builder.build()
-    if not builder.other_times or not _has_one_time_for_each_case(log, builder.placed_at_start):
-        return log
-    end = log.reading.settings["timestamp"]
-    for column, is_usual in builder.other_times.items():
-        try:
-            other = _read(
-                source, ReadingPlan.of(plan, timestamp=column, start_timestamp=NONE), attributes
-            )
-        except InputError:
-            if is_usual:
-                raise
-            continue
-        if _steps_in_time(other) <= _steps_in_time(log):
-            continue
-        fault = f"{quoted(end)} is the same for all events of a case"
-        if not is_usual:
-            raise InputError(
-                f"In {log.reading.source}, {fault}, and {quoted(column)} is not. Name the column "
-                "of the events' times with --timestamp."
-            )
-        notes = (*other.reading.notes, f"{fault}, so times are taken from {quoted(column)}.")
-        return replace(other, reading=replace(other.reading, notes=notes))
-    return log
-
-
-def _has_one_time_for_each_case(log: RawLog, placed_at_start: int) -> bool:
-    """But for the open cases, which have no end, and whose events are at their starts."""
-    return log.events > log.cases and _steps_in_time(log) <= placed_at_start
-
-
-def _steps_in_time(raw: RawLog) -> int:
-    if (times := raw.log.times) is None:
-        return 0
-    later = times[1:] > times[:-1]
-    later[raw.log.offsets[1:-1] - 1] = False
-    return int(later.sum())
+    return with_times_of_events(
+        log, builder, lambda **other: _read(source, ReadingPlan.of(plan, **other), attributes)
+    )
 
 
 def _read_parts(source: object, plan: ReadingPlan, attributes: Sequence[str]) -> LogBuilder:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from glob import iglob
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import IO
@@ -139,9 +140,8 @@ def _limited(files: Iterator[Path], source: object) -> list[Path]:
 
 
 def _drained(stream: IO[bytes], name: str) -> Stream:
-    blocks, size = [], 0
-    while block := stream.read(2**24):
-        blocks.append(block)
-        if (size := size + len(block)) > MAX_STREAM_BYTES:
+    content = BytesIO()
+    while content.write(stream.read(2**24)):
+        if content.tell() > MAX_STREAM_BYTES:
             raise InputError(f"{name} is over the limit of 4 GB. Save it, and give the file.")
-    return Stream(name, b"".join(blocks))
+    return Stream(name, content.getvalue())

@@ -19,8 +19,9 @@ FILES = ("sqlite", "duckdb")
 # pathlib leaves one slash of the two, and a single letter is a drive.
 _SCHEME = re.compile(r"\s*(?:jdbc:)?(?P<kind>[a-z]\w+)(?:\+(?P<driver>\w+))?:/", re.IGNORECASE)
 _KEYWORDS = re.compile(r"(?:^|[\s;?&])(?:password|pwd)\s*=", re.IGNORECASE)
+_HOST = r"(?:[\w.%\\-]*|\[[\w:.%]+\])(?::\d+)?"
 _PLACE = re.compile(
-    r"(?P<host>(?:[\w.%\\-]*|\[[\w:.%]+\])(?::\d+)?)(?:/(?P<database>[^/?=&;:]*))?"
+    rf"(?P<host>{_HOST}(?:,{_HOST})*)(?:/(?P<database>[^/?=&;:]*))?"
     r"(?:\?(?P<options>.*))?"
 )
 _EXAMPLE = "postgresql://USER:PASSWORD@HOST:5432/DATABASE"

@@ -2,7 +2,9 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
@@ -74,10 +76,18 @@ def fetched(names: Sequence[str], cursor: Any) -> Batches:
     yield names, _columns(rows, len(names))
 
 
-def streamed(names: Sequence[str], stream: Any) -> Batches:
+def streamed(names: Sequence[str], stream: Any, cancel: Callable[[], object]) -> Batches:
     """From a driver that gives a stream of Arrow columns."""
-    for frame in pl.scan_arrow_c_stream(stream).collect_batches(chunk_size=FETCH_ROWS):
-        yield names, frame.get_columns()
+    frames = pl.scan_arrow_c_stream(stream).collect_batches(chunk_size=FETCH_ROWS)
+    try:
+        for frame in frames:
+            yield names, frame.get_columns()
+    except GeneratorExit:
+        # polars reads ahead on its own thread, which must end before the connection closes.
+        cancel()
+        with suppress(pl.exceptions.ComputeError):
+            deque(frames, maxlen=0)
+        raise
     yield names, _columns([], len(names))
 
 

@@ -35,7 +35,9 @@ class DuckDb(Database):
             f"{_readable(f'#{place}', str(kind))} AS c{place}"
             for place, kind in enumerate(result.types, start=1)
         ]
-        return streamed(result.columns, result.project(", ".join(columns)))
+        return streamed(
+            result.columns, result.project(", ".join(columns)), self._connection.interrupt
+        )
 
 
 @contextmanager

@@ -62,7 +62,7 @@ class PostgreSql(Database):
         columns = ", ".join(map(_readable, aliases, found, strict=True))
         with self._statement(f"SELECT {columns} FROM (\n{query}\n) q{renamed}") as statement:
             statement.set_options(**{"adbc.postgresql.batch_size_hint_bytes": str(_BATCH_BYTES)})
-            yield from streamed(names, statement.execute_query()[0])
+            yield from streamed(names, statement.execute_query()[0], statement.cancel)
 
     @override
     def in_order(self, table: TableName) -> str:

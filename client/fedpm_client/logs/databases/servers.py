@@ -18,6 +18,7 @@ from fedpm_client.logs.databases.database import (
 from fedpm_shared.errors import InputError
 
 _DRIVERS = {"mysql": ("pymysql", "connect_timeout"), "mssql": ("pymssql", "login_timeout")}
+_MYSQL_TIMESTAMP = 7
 _INERT = {
     "mysql": r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|(?:--\s|#)[^\n]*|/\*(?!M?!).*?\*/""",
     "mssql": r"""'[^']*'|"[^"]*"|\[(?:[^\]]|\]\])*\]|--[^\r\n]*|/\*.*?\*/""",
@@ -40,7 +41,7 @@ class Server(Database):
         self._catalogue = sqlalchemy.inspect(connection)
         if kind == "mysql":
             connection.exec_driver_sql("SET SESSION TRANSACTION READ ONLY")
-            # A TIMESTAMP would come in the server's zone, and not say so.
+            # A TIMESTAMP comes in the session's zone, and does not say so.
             connection.exec_driver_sql("SET time_zone = '+00:00'")
             connection.rollback()
 
@@ -54,7 +55,11 @@ class Server(Database):
         check_only_reads(query, self._kind)
         options = {"stream_results": True, "no_parameters": True}
         with self._connection.exec_driver_sql(query, execution_options=options) as result:
-            yield from fetched(list(result.keys()), result)
+            types = [kind for _, kind, *_ in result.cursor.description]
+            in_utc = [self._kind == "mysql" and kind == _MYSQL_TIMESTAMP for kind in types]
+            for names, columns in fetched(list(result.keys()), result):
+                pairs = zip(columns, in_utc, strict=True)
+                yield names, [values.cast(str) + "Z" if utc else values for values, utc in pairs]
 
     @override
     def quoted(self, name: str) -> str:

@@ -16,6 +16,7 @@ import polars as pl
 
 from fedpm_client.logs.formats.columns import MAX_TITLE_ROWS, find_header, header_score
 from fedpm_client.logs.formats.files import MAX_FIELD_CHARACTERS, LogFile, read_ahead
+from fedpm_client.logs.formats.quoting import doubled, is_regular, uses_backslashes
 from fedpm_client.logs.formats.table import Table
 from fedpm_client.logs.log_builder import LogBuilder
 from fedpm_client.logs.names import quoted
@@ -26,9 +27,6 @@ from fedpm_shared.settings.reading import ReadOptions
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 MAX_ROW_CHARACTERS = 16 * MAX_FIELD_CHARACTERS
 BLOCK_CHARACTERS = 2**22
-_TELLING_LINES = 20
-_WIDEST_REGULAR = 1000
-"""The pattern of a wider row would outgrow the regular expression engine."""
 _REMARK = re.compile(r"[^\W\d]{3}[:.,]? [^\W\d]|^\(.*\)$|^[-+=]{3}")
 """A last line that is a footer, and not the first field of a row that was cut."""
 
@@ -123,10 +121,13 @@ class _Rows:
         ):
             self._pending, first_row = "", self.count + 1
             if any("\\" in part for part in parts):
-                parts = self._with_doubled_quotes("".join(parts), width), "", ""
+                text = "".join(parts)
+                if self._backslashes is None:
+                    self._backslashes = uses_backslashes(text, self.separator, width)
+                parts = doubled(text) if self._backslashes else text, "", ""
             data = "".join((header, *parts)).encode()
             self.unterminated = not data.endswith(b"\n")
-            if _is_regular(data, self.separator, width):
+            if is_regular(data, self.separator, width):
                 frame = pl.read_csv(data, separator=self.separator, schema=schema, columns=needed)
                 self.count += len(frame)
             else:
@@ -136,17 +137,6 @@ class _Rows:
             if self.unterminated and table.ends_with_time and _last_is_clipped(cells[-1]):
                 raise self._cut_short(cells[-1][-1])
             yield table.batch(cells, first_row)
-
-    def _with_doubled_quotes(self, text: str, width: int) -> str:
-        """A backslash may also just end a field, as in "C:\\". The lines that have one tell."""
-        if self._backslashes is None and '\\"' in text:
-            lines = [line for line in text.split("\n") if '\\"' in line][:_TELLING_LINES]
-            as_written, doubled = (
-                sum(_is_regular(part.encode(), self.separator, width) for part in parts)
-                for parts in ([text, *lines], map(_doubled, [text, *lines]))
-            )
-            self._backslashes = None if doubled == as_written else doubled > as_written
-        return _doubled(text) if self._backslashes else text
 
     def _cut_short(self, text: str) -> InputError:
         return InputError(
@@ -159,7 +149,7 @@ class _Rows:
             raise self._not_text()
         lines = io.StringIO(block)
         # A quoted field may go on past the block.
-        rest = map(_doubled, self.lines()) if self._backslashes else self.lines()
+        rest = map(doubled, self.lines()) if self._backslashes else self.lines()
         below_table = False
         for row in self._parse(chain(lines, rest)):
             last = lines.tell() == len(block)
@@ -200,30 +190,11 @@ class _Rows:
         )
 
 
-def _is_regular(data: bytes, separator: str, width: int) -> bool:
-    """Whether each row is empty or has `width` fields, with quotes only around whole fields."""
-    marks = data.translate(None, bytes(set(range(256)) - set(f'{separator}\n"\0'.encode())))
-    if data.endswith(b"\n") and marks == (separator * (width - 1) + "\n").encode() * (
-        len(marks) // width
-    ):
-        return True
-    between = f"\\x{ord(separator):02x}"
-    field = rf'(?:"(?:[^"\x00]|"")*"|[^"\n\x00{between}]*)'
-    row = f"(?:{field}(?:{between}{field}){{{width - 1}}})?"
-    text = pl.Series([data]).cast(pl.String)
-    return width <= _WIDEST_REGULAR and text.str.contains(rf"\A(?:{row}\n)*{row}\z").item()
-
-
 def _last_is_clipped(times: pl.Series) -> bool:
     """Whether the last time stops short of all the others, as 09:30 does of 09:30:15."""
     found = shapes(times.fill_null("").str.strip_chars())
     last, others = found[-1], found[:-1].filter(found[:-1] != "")
     return bool(last and len(others) and (others.str.starts_with(last) & (others != last)).all())
-
-
-def _doubled(text: str) -> str:
-    """Two backslashes escape nothing, and stay as they do in the blocks that have no quote."""
-    return "\\\\".join(part.replace('\\"', '""') for part in text.split("\\\\"))
 
 
 def _hint(line: str) -> bool:

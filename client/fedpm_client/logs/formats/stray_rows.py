@@ -15,10 +15,9 @@ RULE = r"^[+|: ]*[-=_─━═]{2}[-=_+|:─━═┼ ]*$"
 
 
 class StrayRows:
-    def __init__(self, names: Mapping[str, str], first_role: str, builder: LogBuilder) -> None:
-        """`names` has the heading of each role. A footer's text falls under `first_role`."""
+    def __init__(self, names: Mapping[str, str], builder: LogBuilder) -> None:
+        """`names` has the heading of each role."""
         self._names = names
-        self._first_role = first_role
         self._source, self._notes = builder.source, builder.notes
         self._footer: pl.DataFrame | None = None
 
@@ -49,8 +48,8 @@ class StrayRows:
 
     def _without_footer(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Lines of one cell are a footer until an event follows them."""
-        others = (name for name in batch.columns if name in USUAL_NAMES.keys() - {self._first_role})
-        is_lone = batch.select(pl.all_horizontal(pl.col(others).is_null())).to_series()
+        roles = pl.col(name for name in batch.columns if name in USUAL_NAMES)
+        is_lone = batch.select(pl.sum_horizontal(roles.is_not_null()) == 1).to_series()
         events = len(batch) - int(is_lone.reverse().cum_min().sum())
         batch, footer = batch[:events], batch[events:]
         if self._footer is not None and events:
@@ -58,7 +57,7 @@ class StrayRows:
         if len(footer):
             if len(footer) > MAX_TITLE_ROWS or footer["case"].is_in(batch["case"].implode()).any():
                 self._refuse_parts(footer)
-            first = quoted(footer[self._first_role][0])
+            first = quoted(footer.select(pl.coalesce(roles.cast(pl.String)))[0, 0])
             self._notes.count(len(footer), "row", f"below the table, such as {first}: skipped")
             self._footer = footer if self._footer is None else self._footer
         return batch

@@ -38,8 +38,7 @@ class Table:
         self._names = self._columns.describe()
         builder.notes.settings |= self._names
         builder.notes.found |= self._columns.named("+")
-        first_role = min(self._columns.named(""), key=lambda role: places[role])
-        self._strays = StrayRows(self._names, first_role, builder)
+        self._strays = StrayRows(self._names, builder)
 
     @property
     def needed(self) -> list[int]:

@@ -6,12 +6,12 @@ numbers of all its values are."""
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from fedpm_client.logs.times.layouts import AFTER_NOON, MONTH_NUMBERS, ZONE_HOURS, layout_of
 from fedpm_shared.settings.reading import DATE_ORDERS
 
 Integers = NDArray[np.int64]
@@ -26,66 +26,6 @@ EARLIEST, LATEST = (
 """The years 1 to 9999, in any zone."""
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = DATE_ORDERS
 
-_MONTHS = (
-    "january januar janvier janv enero ene gennaio gen januari janeiro jänner",
-    "february februar février févr febrero febbraio februari fevereiro fev",
-    "march märz mär mrz mars marzo maart mrt março",
-    "april avril avr abril abr aprile",
-    "may mai mayo maggio mag mei maio",
-    "june juni juin junio giugno giu junho",
-    "july juli juillet juil julio luglio lug julho",
-    "august août agosto ago augustus",
-    "september sept septembre septiembre settembre set setembro",
-    "october oktober okt octobre octubre ottobre ott outubro out",
-    "november novembre noviembre novembro",
-    "december dezember dez décembre déc diciembre dic dicembre dezembro",
-)
-_MONTH_NUMBERS = {
-    name: number
-    for number, names in enumerate(_MONTHS, start=1)
-    for name in (names[:3], *names.split())
-}
-# Short names that mean different zones in different countries, such as CST and IST, are refused.
-_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "mez": 1}
-_ZONE_HOURS |= {"mesz": 2, "eet": 2, "eest": 3, "jst": 9, "est": -5, "edt": -4, "pst": -8}
-_ZONE_HOURS |= {"pdt": -7, "mst": -7, "mdt": -6}
-
-_BEFORE_NOON = {"上午", "午前", "오전", "vorm.", "π.μ."}
-_AFTER_NOON = {"下午", "午後", "오후", "nachm.", "μ.μ."}
-_HALVES = "|".join(map(re.escape, sorted(_BEFORE_NOON | _AFTER_NOON)))
-
-_WEEKDAY = r"(?:[^\W\d]{2,10}(?:-feira)?\.?,?\s+)??"
-_NAME = rf"(?P<name>{'|'.join(_MONTH_NUMBERS)})\.?"
-_DAY = r"(?P<day>00?)(?:st|nd|rd|th|\.)?"
-_YEAR = r"(?P<year>0000|00)"
-_DATES = (
-    r"(?P<year>0000)(?:[-/. 年]|\. )(?P<month>00?)(?:[-/. 月]|\. )(?P<day>00?)[日.]?",
-    rf"(?P<first>00?)(?P<mark>[-/. ]|\. )(?P<second>00?)(?P=mark){_YEAR}",
-    rf"{_DAY}(?:[-/ ]| de )?{_NAME}(?:[-/ ]|, | de )?{_YEAR}",
-    rf"{_NAME}[-/ ]+{_DAY},?[-/ ]{_YEAR}",
-    rf"(?P<year>0000)[-/ ]{_NAME}[-/ ]{_DAY}",
-    r"(?P<year>0000)(?P<month>00)(?P<day>00)",
-)
-_CLOCK = (
-    rf"(?:(?P<half_first>{_HALVES})\s*)?"
-    r"(?P<hour>00?)(?:(?P<colon>[:.h]|(?<=00)(?=00))(?P<minute>00)"
-    r"(?:(?P=colon)(?P<seconds>00)(?:[.,:](?P<fraction>0{1,12}))?)?|(?=\s*[ap]\.?\s?m))"
-    rf"\s*(?:(?P<half>[ap](?=\.?\s?m)|{_HALVES})(?:\.?\s?m\.?)?|uhr|uur|hrs|h)?"
-)
-_ZONE = (
-    rf"\s*(?P<zone>{'|'.join(_ZONE_HOURS)})?\s*"
-    r"(?:(?P<sign>[+-])(?P<zone_hour>00?)(?::?(?P<zone_minute>00))?)?"
-    r"(?(sign)(?:\s*\[[\w/+-]+\]|\s+[a-z]{3,5}|\s*\([^()]*\))?)"
-)
-_BETWEEN = r"(?:[t_:-]|,?\s+(?:(?:at|um|à|om|alle|às|a las?|kl\.|[-@]) )?)"
-_LAYOUTS = [
-    *(rf"{_WEEKDAY}{date}(?:{_BETWEEN}{_CLOCK}{_ZONE})?" for date in _DATES),
-    rf"{_DATES[-1]}(?P<hour>00)(?P<minute>00)(?:(?P<seconds>00)(?:[.,](?P<fraction>0{{1,12}}))?)?{_ZONE}",
-    rf"{_WEEKDAY}{_NAME}\s+{_DAY} {_CLOCK}{_ZONE}\s(?P<year>0000)",
-    rf"{_WEEKDAY}{_NAME}\s+{_DAY} {_CLOCK}\s(?P<year>0000){_ZONE}",
-]
-_LONGEST = 100
-"""Matching a longer value against the layouts could take very long."""
 _NUMBER = re.compile(r"-?0+(?:[.,]0+|[.,]0{7,}e\+?0+)?|/date\(-?0+(?:[+-]0000)?\)/", re.IGNORECASE)
 """Not 1.71034E+12, which a spreadsheet has rounded. .NET and OData write /Date(1710338700000)/."""
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
@@ -126,11 +66,7 @@ def read_shape(values: bytes, shape: str) -> tuple[dict[str, Integers], bool]:
     """The microseconds of values of one shape under each order of day and month, and whether
     they are in UTC already."""
     digits = np.frombuffer(values, np.uint8).reshape(-1, len(shape.encode()))
-    layouts = _LAYOUTS if len(shape) <= _LONGEST else ()
-    layout = next(
-        filter(None, (_compiled(each).fullmatch(shape.rstrip()) for each in layouts)), None
-    )
-    if layout is None:
+    if (layout := layout_of(shape)) is None:
         return dict.fromkeys(DATE_ORDERS, np.full(len(digits), INVALID)), True
     parts = {name: text.lower() for name, text in layout.groupdict().items() if text}
 
@@ -149,7 +85,7 @@ def read_shape(values: bytes, shape: str) -> tuple[dict[str, Integers], bool]:
         years = number(year)
         if len(parts[year]) <= 2:
             years += np.where(years < 69, 2000, 1900)
-        months = number(month) + _MONTH_NUMBERS.get(parts.get("name", ""), 0)
+        months = number(month) + MONTH_NUMBERS.get(parts.get("name", ""), 0)
         midnight = _midnight(years, months, number(day))
         moment = midnight + clock
         valid = (
@@ -195,11 +131,6 @@ def _bytes(texts: pl.Series) -> bytes:
     return bytes(texts.str.join().cast(pl.Binary).item())
 
 
-@cache
-def _compiled(layout: str) -> re.Pattern[str]:
-    return re.compile(layout, re.IGNORECASE)
-
-
 def _clock(parts: dict[str, str], number: Callable[[str], Integers]) -> Integers:
     """Microseconds since midnight, less the zone's offset."""
     hour, minute, second = number("hour"), number("minute"), number("seconds")
@@ -207,12 +138,12 @@ def _clock(parts: dict[str, str], number: Callable[[str], Integers]) -> Integers
     valid = (hour * 3600 + minute * 60 + second <= 86_400) & (minute < 60) & (second <= 60)
     valid = valid & (zone_hour < 24) & (zone_minute < 60)
     if half := parts.get("half") or parts.get("half_first"):
-        after_noon = half == "p" or half in _AFTER_NOON
+        after_noon = half == "p" or half in AFTER_NOON
         valid &= (hour <= 12) | after_noon
         hour = hour % 12 + 12 * after_noon
     offset = (zone_hour * 60 + zone_minute) * (-1 if parts.get("sign") == "-" else 1)
-    if "zone" in parts and not (_ZONE_HOURS[parts["zone"]] and "sign" in parts):
-        offset = offset + 60 * _ZONE_HOURS[parts["zone"]]
+    if "zone" in parts and not (ZONE_HOURS[parts["zone"]] and "sign" in parts):
+        offset = offset + 60 * ZONE_HOURS[parts["zone"]]
     fraction = number("fraction") * SECOND // 10 ** len(parts.get("fraction", ""))
     seconds = (hour * 60 + minute - offset) * 60 + second
     return np.where(valid, seconds * SECOND + fraction, INVALID)

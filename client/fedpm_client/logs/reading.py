@@ -66,7 +66,7 @@ def _already_read(log: RawLog, options: ReadOptions) -> RawLog:
     used = ReadingPlan.of(log.options)
     given = {name: getattr(options, name) for name in options.model_fields_set}
     changed = {name: value for name, value in given.items() if value != getattr(used, name)}
-    if all(value == getattr(log.plan, name) is not None for name, value in changed.items()):
+    if changed.items() <= log.plan.model_dump(exclude_none=True).items():
         return log
     if log.reread is None:
         raise InputError(f"Give {', '.join(map(option, changed))} when the log is first read.")

@@ -92,7 +92,9 @@ class Address:
         secret = re.compile(r"pass|pwd|secret|token|odbc_connect", re.IGNORECASE)
         secrets = [self.password, *(value for name, value in self.options if secret.search(name))]
         for text in sorted(filter(None, secrets), key=len, reverse=True):
-            message = message.replace(quote(text, ""), "***").replace(text, "***")
+            # Stars inside a known word would spell out a short password.
+            spelled = "|".join(map(re.escape, (quote(text, ""), text)))
+            message = re.sub(rf"(?<![a-zA-Z])(?:{spelled})(?![a-zA-Z])", "***", message)
         return message
 
     def __str__(self) -> str:

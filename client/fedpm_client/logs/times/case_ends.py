@@ -13,7 +13,7 @@ from fedpm_shared.errors import InputError
 
 def with_times_of_events(raw: RawLog, builder: LogBuilder, reread: Callable[..., RawLog]) -> RawLog:
     """The log as it is, or read again by another column if only that one varies within cases."""
-    if not builder.other_times or raw.events == raw.cases:
+    if not builder.other_times or not raw.log.ties().any():
         return raw
     # An open case has no end, so its events are at their starts and do vary.
     if (steps := _steps_in_time(raw.log)) > builder.placed_at_start:
@@ -22,9 +22,9 @@ def with_times_of_events(raw: RawLog, builder: LogBuilder, reread: Callable[...,
     for column, has_usual_name in builder.other_times.items():
         try:
             other = reread(timestamp=column, start_timestamp=NONE)
-        except InputError:
+        except InputError as error:
             if has_usual_name:
-                raise
+                raise InputError(f"{fault}, so {quoted(column)} was tried. {error}") from None
             continue
         if _steps_in_time(other.log) <= steps:
             continue

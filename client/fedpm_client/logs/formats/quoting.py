@@ -1,5 +1,9 @@
 """How a block of CSV quotes its fields."""
 
+import csv
+import io
+from collections import deque
+
 import polars as pl
 
 _TELLING_LINES = 20
@@ -26,10 +30,20 @@ def uses_backslashes(text: str, separator: str, width: int) -> bool | None:
     end a field, as that of a Windows folder does."""
     if '\\"' not in text:
         return None
+    if (parses := _parses(doubled(text), separator)) != _parses(text, separator):
+        return parses
     parts = [text, *[line for line in text.split("\n") if '\\"' in line][:_TELLING_LINES]]
     as_written = sum(is_regular(part.encode(), separator, width) for part in parts)
     as_escapes = sum(is_regular(doubled(part).encode(), separator, width) for part in parts)
     return None if as_escapes == as_written else as_escapes > as_written
+
+
+def _parses(text: str, separator: str) -> bool:
+    try:
+        deque(csv.reader(io.StringIO(text), delimiter=separator, strict=True), maxlen=0)
+    except csv.Error:
+        return False
+    return True
 
 
 def doubled(text: str) -> str:

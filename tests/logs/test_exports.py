@@ -74,6 +74,8 @@ def test_a_log_that_lies_in_1970_keeps_its_first_day_and_so_does_its_plan():
     days = [datetime(1970, 1, day) for day in (1, 5, 9)]
     log = log_of(*days)
     assert log.log.times.tolist() == days
+    assert parsed("1970-01-01 00:12:34") == [datetime(1970, 1, 1, 0, 12, 34)]
+    assert log_of("1970-01-01 01:00").log.times is None
     assert events_of(read_log(frame_of([("k", "a", days[0])]), log.plan)) == [("k", "a", days[0])]
 
 

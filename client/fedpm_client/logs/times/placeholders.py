@@ -70,7 +70,10 @@ def real_dates(moments: Integers) -> tuple[str, ...]:
     dates = _dates_of(unusual)
     others = np.count_nonzero(moments != INVALID) - np.count_nonzero(dates >= 0)
     if not others:
-        return tuple(DATES[n] for n in np.unique(dates)) if 0 < np.ptp(unusual) < _YEAR else ()
+        # In any zone, a placeholder is on a quarter of an hour or a second before one.
+        has_clock = np.ptp(unusual) > 0 or (unusual[0] + SECOND) % (900 * SECOND) > SECOND
+        is_real = has_clock and np.ptp(unusual) < _YEAR
+        return tuple(DATES[date] for date in np.unique(dates)) if is_real else ()
     return tuple(
         date
         for date, midnight in zip(DATES, _MIDNIGHTS, strict=True)

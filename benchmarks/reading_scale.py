@@ -12,7 +12,7 @@ from fedpm_client.logs.reading import read_log
 from fedpm_shared.settings.reading import ReadOptions
 
 SIZES = (10_000_000, 100_000_000)
-REPEATS = 3
+REPEATS = 2
 CALLS = 500
 
 
@@ -24,11 +24,11 @@ def ten_events() -> float:
 
 def row(form: str, logs: list[Path]) -> list[str]:
     runs = np.array([[measure(FEDPM, log) for log in logs] for _ in range(REPEATS)])
-    events, (small, large), _, peaks = runs.min(axis=0).T
+    events, (small, large), cpu, peaks = runs.min(axis=0).T
     if tuple(events) != SIZES:
         raise SystemExit(f"{form} gave {events} events.")
     times = f"{small:.1f}", f"{large:.1f}", f"{large / small:.1f}x"
-    return [form, *times, *(f"{peak:,.0f}" for peak in peaks)]
+    return [form, *times, f"{cpu[1] / cpu[0]:.1f}x", *(f"{peak:,.0f}" for peak in peaks)]
 
 
 def run() -> list[Table]:
@@ -47,6 +47,6 @@ here. Figures are the least of {REPEATS} runs in turn, each in a fresh process. 
 process's peak. At the other end of the scale, a list of ten event dicts is read under a stored plan
 in {ten_events() * 1000:.1f} ms (the least of {CALLS} calls)."""
     events = [f"{size // 10**6} million" for size in SIZES]
-    headers = ["Format", *(f"{n}: seconds" for n in events), "Ratio"]
+    headers = ["Format", *(f"{n}: seconds" for n in events), "Ratio", "Ratio of CPU seconds"]
     headers += [f"{n}: peak MB" for n in events]
     return [Table("A hundred million events", method, headers, rows)]

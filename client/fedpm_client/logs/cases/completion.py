@@ -19,6 +19,10 @@ RECENT_SHARE = 0.1
 SURE_ENOUGH = 0.75
 """A false ending teaches something wrong, while a lost one only teaches less."""
 _BINS_PER_DOUBLING = 4
+_BINS = 60 * _BINS_PER_DOUBLING
+"""Ten thousand years are under 2**59 microseconds."""
+_ENOUGH_TIMES = 2**22
+_RUN_EVENTS = 2**17
 
 
 def deciding_attribute(rule: str | None) -> str | None:
@@ -85,22 +89,23 @@ def _chance_of_having_ended(log: EventLog, times: NDArray[np.datetime64]) -> NDA
     it has been silent: the Kaplan-Meier estimate that such a wait never ends."""
     last = log.offsets[1:] - 1
     quantiles = [1 - END_QUANTILE, END_QUANTILE]
-    moments = times[~np.isnat(times)].view(np.int64)
-    start, end = np.quantile(moments, quantiles, method="nearest", overwrite_input=True)
-    del moments
+    some = times[:: len(times) // _ENOUGH_TIMES + 1]
+    some = times if np.isnat(some).all() else some
+    start, end = np.quantile(some[~np.isnat(some)].view(np.int64), quantiles, method="nearest")
     silences = np.datetime64(int(end), "us") - log.time_spans()[1]
-    bins, known = _wait_bins(times, last, silences)
-
-    shape = len(log.activities), int(bins.max()) + 2
-    cells = log.codes * shape[1] + bins
-    waited = np.bincount(cells[known], minlength=shape[0] * shape[1]).reshape(shape)
-    silent = np.bincount(cells[last][known[last]], minlength=waited.size).reshape(shape)
+    endings, shape = log.codes[last], (len(log.activities), _BINS)
+    silent = np.zeros(shape, np.int64)
+    _count_waits(silent, endings, silences)
+    waited = silent.copy()
+    for first in range(0, log.events - 1, _RUN_EVENTS):
+        waits = np.diff(times[first : first + _RUN_EVENTS + 1])
+        waits[last[slice(*last.searchsorted([first, first + len(waits)]))] - first] = "NaT"
+        _count_waits(waited, log.codes[first : first + len(waits)], waits)
     # A few imagined cases that never resume keep one freak wait from deciding the tail.
     at_risk = np.cumsum(waited[:, ::-1], axis=1) + 1 + waited.sum(axis=1, keepdims=True) / 200
     stays_silent = 1 - (waited - silent)[:, ::-1] / at_risk
     never_resumes = np.cumprod(stays_silent, axis=1)[:, ::-1]
-    endings = log.codes[last]
-    chance: NDArray[np.float64] = never_resumes[endings, bins[last] + 1]
+    chance: NDArray[np.float64] = never_resumes[endings, _bins(silences) + 1]
 
     # A silence longer than any wait seen is still no ending, if it is recent and the activity
     # ended no earlier case: all that stopped there were cut off by the end of the log.
@@ -109,18 +114,19 @@ def _chance_of_having_ended(log: EventLog, times: NDArray[np.datetime64]) -> NDA
     cut_off = recent & ~ended_earlier[endings]
     share_of_endings = silent.sum(axis=1) / waited.sum(axis=1).clip(1)
     chance[cut_off] = np.minimum(chance, share_of_endings[endings])[cut_off]
-    chance[~known[last]] = 1
+    chance[np.isnat(silences)] = 1
     return chance
 
 
-def _wait_bins(
-    times: NDArray[np.datetime64], last: NDArray[np.int64], silences: NDArray[np.timedelta64]
-) -> tuple[NDArray[np.int16], NDArray[np.bool_]]:
-    """How long each event was followed by nothing, on a log scale, and whether that is known."""
-    waits = np.empty(len(times), silences.dtype)
-    np.subtract(times[1:], times[:-1], out=waits[:-1])
-    waits[last] = silences
-    scale = np.maximum(waits.view(np.int64), 1000, dtype=np.float32)
-    np.log2(scale, out=scale)
-    scale *= _BINS_PER_DOUBLING
-    return scale.astype(np.int16), ~np.isnat(waits)
+def _count_waits(
+    counts: NDArray[np.int64], activities: NDArray[np.int32], waits: NDArray[np.timedelta64]
+) -> None:
+    """Add the known waits after these activities to their bins."""
+    np.add.at(counts.reshape(-1), (activities * _BINS + _bins(waits))[~np.isnat(waits)], 1)
+
+
+def _bins(waits: NDArray[np.timedelta64]) -> NDArray[np.int16]:
+    """On a log scale."""
+    scale = np.log2(np.maximum(waits.view(np.int64), 1000, dtype=np.float32))
+    bins: NDArray[np.int16] = (scale * _BINS_PER_DOUBLING).astype(np.int16)
+    return bins

@@ -10,16 +10,11 @@ from pathlib import Path
 from benchmarks.echo_app import echo
 from benchmarks.harness import ROOT, Table
 from benchmarks.stock_flower import flwr_run
+from fedpm.web.app import console_app
 from fedpm_client.link.connection import Connection
-from fedpm_client.link.loop import SiteLoop
-from fedpm_server.deployment.certificate import Certificate
-from fedpm_server.deployment.coordinator import listen
-from fedpm_server.deployment.history import History
-from fedpm_server.deployment.registry import Registry
-from fedpm_server.link.app import sites_app
+from fedpm_client.link.loop import Clerk, SiteLoop
+from fedpm_server.deployment.serving import serving
 from fedpm_server.link.grid import LinkGrid
-from fedpm_server.link.server import serve_sites
-from fedpm_server.link.state import SiteLinks
 from fedpm_shared.deployment.invite import Invite
 from fedpm_shared.deployment.routes import address
 from fedpm_shared.masking.identity import new_identity
@@ -44,20 +39,12 @@ Each figure is a median, after one exchange that warms up: of 30 for fedpm and o
 
 def _ours(scratch: Path) -> list[float]:
     folder = new_coordinator(scratch / "coordinator")
-    database = folder.database()
-    registry = Registry(database)
-    links = SiteLinks(registry)
-    app = sites_app(links, registry, History(database))
-    with (
-        listen(*folder.settings().sites_endpoint) as listener,
-        serve_sites(app, links, listener, Certificate(folder)),
-        closing(Processes(scratch)) as sites,
-    ):
+    with serving(folder, console_app) as coordinator, closing(Processes(scratch)) as sites:
         for number in range(echo.SITES):
             name = new_invite(folder, f"site-{number}").site
             command = [sys.executable, "-m", "benchmarks.link", scratch / f"{name}.invite"]
             sites.spawn(name, command, cwd=ROOT)
-        return echo.time_exchanges(LinkGrid(links), 30)
+        return echo.time_exchanges(LinkGrid(coordinator.links), 30)
 
 
 def _stock(scratch: Path) -> list[float]:
@@ -69,7 +56,7 @@ def _stock(scratch: Path) -> list[float]:
 def _be_a_site(invite: Invite) -> None:
     connection = Connection(address(invite.host, invite.port), invite.authority, new_identity())
     connection.enrol(invite.secret)
-    SiteLoop(connection, echo.client, lambda: None).run()
+    SiteLoop(connection, echo.client, Clerk()).run()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A job, as the coordinator runs it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from fedpm_shared.kinds import kind_named
@@ -19,6 +20,9 @@ class Job:
     watcher: Watcher = unwatched
     """It may raise, to cancel the job."""
     simulated: bool = False
+    submitter: str = ""
+    awaiting_approval: Callable[[list[str], float], None] = lambda sites, until: None
+    """Told which sites the job waits for, and until when. It may raise, to run the job later."""
 
     @property
     def min_sites(self) -> int:

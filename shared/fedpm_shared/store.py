@@ -6,14 +6,18 @@ from typing import Self
 
 from fedpm_shared.database import Database
 
-_SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL);"
+ENTRIES = "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL);"
 
 
 class Store:
-    """A table in SQLite. A write is on disk when it returns. With no path, it lives in memory."""
+    """A table in SQLite. A write is on disk when it returns. With no place, it lives in memory."""
 
-    def __init__(self, path: Path | None = None, fix: str | None = None) -> None:
-        self._run = Database(path, _SCHEMA, fix).run
+    def __init__(self, place: Path | Database | None = None, fix: str | None = None) -> None:
+        """`place` is a file of its own, or a database that has the table ENTRIES."""
+        database = place if isinstance(place, Database) else Database(place, [ENTRIES], fix)
+        self._run = database.run
+        self.together = database.transaction
+        """A block whose writes are all made, or none."""
         self._prefix = ""
 
     def within(self, name: str) -> Self:
@@ -44,6 +48,11 @@ class Store:
             "SELECT key, value FROM entries WHERE key >= ? AND key < ? ORDER BY rowid", *self._range
         )
         return [(key.removeprefix(self._prefix), value) for key, value in rows]
+
+    def parts(self) -> set[str]:
+        """The names for which `within` holds anything."""
+        rows = self._run("SELECT key FROM entries WHERE key >= ? AND key < ?", *self._range)
+        return {key.removeprefix(self._prefix).partition("/")[0] for (key,) in rows}
 
     def clear(self) -> None:
         self._run("DELETE FROM entries WHERE key >= ? AND key < ?", *self._range)

@@ -1,20 +1,11 @@
 import os
 from contextlib import ExitStack
-from types import SimpleNamespace
 
 import pytest
 
-from fedpm_client.link.connection import Connection
-from fedpm_server.deployment.certificate import Certificate
-from fedpm_server.deployment.coordinator import listen
-from fedpm_server.deployment.operations import Operations
-from fedpm_server.link.app import sites_app
-from fedpm_server.link.grid import LinkGrid
-from fedpm_server.link.server import serve_sites
-from fedpm_server.operator.service import OperatorService, serve_operator
-from fedpm_shared.deployment.routes import address
-from fedpm_shared.masking.identity import new_identity
-from tests.deployment.processes import new_coordinator, new_invite, write_log
+from tests.deployment.in_process import InProcess
+from tests.deployment.past import copy_of, make_past
+from tests.deployment.processes import new_coordinator, write_log
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -33,50 +24,20 @@ def log(tmp_path):
 
 @pytest.fixture
 def serve():
-    """Opens both ports of a coordinator in this process. It runs no jobs."""
     with ExitStack() as stack:
-
-        def start(folder):
-            settings, certificate, operations = (
-                folder.settings(),
-                Certificate(folder),
-                Operations(folder),
-            )
-            registry, history, links = operations.registry, operations.history, operations.links
-            service = OperatorService(operations, folder.token())
-            listener = stack.enter_context(listen(*settings.sites_endpoint))
-            app = sites_app(operations)
-            stack.enter_context(serve_sites(app, links, listener, certificate))
-            operator_address = address(*settings.operator_endpoint)
-            stack.enter_context(serve_operator(service, operator_address, certificate))
-            sites_address = address(settings.host, settings.port)
-
-            def connect(identity=None, authority=None):
-                trusted = authority or folder.authority_file.read_text()
-                connection = Connection(sites_address, trusted, identity or new_identity())
-                return stack.enter_context(connection)
-
-            def site(name, identity=None):
-                connection = connect(identity)
-                connection.enrol(new_invite(folder, name).secret)
-                connection.activate()
-                return connection
-
-            return SimpleNamespace(
-                folder=folder,
-                registry=registry,
-                history=history,
-                links=links,
-                grid=LinkGrid(links),
-                address=sites_address,
-                operator_address=operator_address,
-                connect=connect,
-                site=site,
-            )
-
-        yield start
+        yield lambda folder: stack.enter_context(InProcess(folder))
 
 
 @pytest.fixture
 def coordinator(serve, tmp_path):
     return serve(new_coordinator(tmp_path / "coordinator"))
+
+
+@pytest.fixture(scope="session")
+def past(tmp_path_factory):
+    return make_past(tmp_path_factory.mktemp("past"))
+
+
+@pytest.fixture
+def present(past, tmp_path):
+    return copy_of(past, tmp_path / "coordinator")

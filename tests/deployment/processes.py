@@ -12,9 +12,12 @@ from pathlib import Path
 
 from fedpm_client.deployment.enrolment import enrol
 from fedpm_client.deployment.folder import SiteFolder
+from fedpm_server.deployment.access.roles import OPERATOR
+from fedpm_server.deployment.administration import Administration
 from fedpm_server.deployment.folder import ServerFolder
+from fedpm_server.deployment.records import Records
 from fedpm_server.deployment.settings import ServerSettings
-from fedpm_server.deployment.setup import initialize, invite_site
+from fedpm_server.deployment.setup import initialize, write_invite
 from fedpm_server.operator.client import Operator
 from fedpm_shared.settings.reading import ReadOptions
 
@@ -60,15 +63,19 @@ def write_log(path, seed, cases=60):
 
 
 def new_coordinator(path, **settings):
-    port, operator_port = free_ports(2)
+    ports = dict(zip(("port", "operator_port", "console_port"), free_ports(3), strict=True))
     folder = ServerFolder(path)
-    given = {"host": "127.0.0.1", "port": port, "operator_port": operator_port, **settings}
-    initialize(folder, ServerSettings(**given))
+    initialize(folder, ServerSettings(**{"host": "127.0.0.1", **ports, **settings}))
     return folder
 
 
-def new_invite(folder, name, valid_for=timedelta(hours=1)):
-    return invite_site(folder, name, folder.path.parent / f"{name}.invite", valid_for)
+def administering(folder):
+    return Administration(Records(folder), OPERATOR)
+
+
+def new_invite(folder, name):
+    out = folder.path.parent / f"{name}.invite"
+    return write_invite(name, out, lambda: administering(folder).invite(name))
 
 
 class Processes:

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 import fedpm
+from fedpm_client.privacy.approval import Approvals
 from fedpm_shared.errors import JobError
 from fedpm_shared.kinds import KINDS
 from fedpm_shared.settings.discovery import DiscoverSettings
@@ -68,13 +69,16 @@ def test_a_site_that_is_killed_and_restarted_at_once_misses_nothing(deployment):
     assert_as_simulated(deployment.result(job), deployment.logs)
 
 
-def test_a_site_that_is_killed_in_the_middle_of_a_masked_sum(deployment):
+def test_a_site_that_is_killed_as_it_sends_a_masked_update_misses_nothing(deployment):
     with deployment.holding("c", "2/train") as reached:
-        job = deployment.operator.submit(TRAIN)
+        job = deployment.operator.submit(TRAIN, TWO_WILL_DO)
         reached()
         deployment.kill("c")
     deployment.start("c")
     assert_as_simulated(deployment.result(job), deployment.logs)
+    sent = [one for one in deployment.site("c").audit().entries() if one.job == job]
+    first, again = (one.sha256 for one in sent if one.step == "2/train" and "masked" in one.kind)
+    assert first == again
 
 
 def test_a_killed_coordinator_resumes_and_loses_nothing(deployment):
@@ -179,6 +183,67 @@ def test_cancelling_a_running_job_frees_the_queue(deployment, cli):
         assert deployment.result(others).result.participants == ["a", "b"]
 
 
+@pytest.mark.parametrize(
+    ("endless", "stage"),
+    [
+        (
+            TRAIN.model_copy(update={"epochs": 50, "batch_size": 1, "hidden": 512, "layers": 4}),
+            "Tr",
+        ),
+        (DiscoverSettings(method="fedgaspd", population=1, generations=99_999), "Discovering"),
+    ],
+    ids=["train", "discover"],
+)
+def test_cancelling_stops_the_sites(deployment, endless, stage):
+    operator = deployment.operator
+    job = operator.submit(endless, Membership(sites=("a", "b")))
+    site = psutil.Process(deployment.running["a"].pid)
+    eventually(lambda: status_of(deployment, job).progress.stage.startswith(stage))
+    started = site.cpu_times().user
+    eventually(lambda: site.cpu_times().user > started + 0.5)
+    operator.cancel(job)
+    for name in "ab":
+        eventually(lambda name=name: f"{job} is over, so this site has" in deployment.output(name))
+
+
+def test_jobs_pass_those_that_wait_and_the_site_is_asked_only_once(deployment, cli):
+    operator, site = deployment.operator, deployment.site("c")
+    approvals = Approvals(site.store())
+    with approving_each_job(site):
+        first, second = operator.submit(DISCOVER), operator.submit(DISCOVER)
+        brief = operator.submit(DISCOVER, Membership(min_sites=3, approval_wait=1))
+        deployment.result(operator.submit(DISCOVER, Membership(sites=("a", "b"))))
+        with pytest.raises(JobError, match="c: it has not approved"):
+            operator.wait(brief)
+        assert [one.kind for one in site.audit().entries() if one.job == first] == [
+            "Refusal (awaiting_approval)"
+        ]
+        assert second in cli("client", "approve", "--dir", site.path, status=2).stderr
+
+        operator.cancel(first)
+        eventually(lambda: approvals.undecided() == {second})
+        waiting = json.loads(cli("client", "waiting", "--json", "--dir", site.path).stdout)
+        assert (waiting["id"], waiting["submitter"]) == (second, "operator")
+        write_log(deployment.logs["a"], seed=8, cases=65)
+        approvals.decide(second, approve=True)
+        assert record_of(deployment.result(second), "a").cases == 65
+
+
+def test_a_job_whose_journal_is_lost_is_not_left_to_be_resumed(deployment):
+    with deployment.holding("c", "2/train") as reached:
+        job = deployment.operator.submit(TRAIN, Membership(wait=1))
+        reached()
+        deployment.stop("c")
+    with pytest.raises(JobError, match="fedpm job resume"):
+        deployment.operator.wait(job)
+    deployment.folder.journals().clear()
+    deployment.start("c")
+    deployment.await_sites("c")
+    deployment.operator.resume(job)
+    with pytest.raises(JobError, match=r"cancelled.*do not match.*submit it again"):
+        deployment.operator.wait(job)
+
+
 @pytest.mark.parametrize(("answer", "participants"), [([], "abc"), (["--decline"], "ab")])
 def test_a_job_waits_for_approval(deployment, cli, answer, participants):
     site = deployment.site("c")
@@ -186,7 +251,7 @@ def test_a_job_waits_for_approval(deployment, cli, answer, participants):
         job = deployment.operator.submit(DISCOVER, Membership(wait=0))
         eventually(lambda: status_of(deployment, job).progress.sites["c"] == "awaiting approval")
         eventually(lambda: "approval" in cli("job", "list", "--dir", deployment.folder.path).stdout)
-        assert f"{job} waits for approval" in deployment.output("c")
+        assert f"{job} from operator waits for approval" in deployment.output("c")
         assert job in cli("client", "approve", "--dir", site.path, *answer).stderr
         assert deployment.result(job).result.participants == list(participants)
 

@@ -18,15 +18,17 @@ from flwr.proto.fleet_pb2 import PushMessagesRequest
 from flwr.supercore.protobuf.translation import PROTOBUF_REQUEST_TYPES
 
 from fedpm_client.link.failures import CertificateError, LinkError, ShutOutError, SignatureError
-from fedpm_client.link.loop import SiteLoop
+from fedpm_client.link.loop import Clerk, SiteLoop
 from fedpm_server.deployment.authority import Authority
 from fedpm_server.link import app as link_app
 from fedpm_server.link.admission import PULL, PUSH, ROUTES
-from fedpm_server.link.grid import JobCancelledError
 from fedpm_shared.deployment.routes import ENDING, ENROL, GREET, MAX_BODY_BYTES
 from fedpm_shared.flower import ClientApp, Message, MessageType
 from fedpm_shared.masking.identity import new_identity
+from fedpm_shared.stopping import StoppedError
 from fedpm_shared.wire.envelope import unwrap, wrap
+from fedpm_shared.wire.link_pb2 import CheckIn
+from tests.deployment.in_process import activated
 
 
 @pytest.fixture
@@ -83,14 +85,14 @@ def test_each_reply_is_given_as_it_arrives(coordinator, pool):
     assert [unwrap(reply) for reply in replies] == [b"second"]
 
 
-def test_a_restarted_site_is_let_in_and_asked_again(coordinator, pool):
+def test_a_restarted_site_is_let_in_and_asked_again(coordinator, pool, monkeypatch):
+    monkeypatch.setattr("fedpm_server.link.presence.SILENCE_SECONDS", 0.2)
     identity = new_identity()
     coordinator.site("a", identity)
     replies = pool.submit(exchange, coordinator)
     asked = []
     for _ in range(2):
-        site = coordinator.connect(identity)
-        site.activate()
+        site = activated(coordinator.connect(identity))
         asked.append(site.pull())
     site.push(answer(asked[1]))
     assert asked[0].metadata.message_id == asked[1].metadata.message_id
@@ -137,7 +139,7 @@ def test_a_heartbeat_brings_a_site_back(coordinator):
     (node,) = coordinator.grid.get_nodes()
     coordinator.links.nodes[node.node_id].online_until = time.time()
     assert not coordinator.grid.get_nodes()
-    site.beat()
+    site.check_in(CheckIn())
     assert coordinator.grid.get_nodes() == [node]
 
 
@@ -146,7 +148,7 @@ def test_cancelling_ends_the_wait(coordinator, pool):
     replies = pool.submit(exchange, coordinator, timeout=None)
     site.pull()
     coordinator.grid.cancel()
-    with pytest.raises(JobCancelledError):
+    with pytest.raises(StoppedError):
         replies.result(timeout=120)
     assert not coordinator.links.message_ins_store
 
@@ -197,7 +199,7 @@ def test_unknown_and_revoked_keys_are_refused(coordinator):
         coordinator.connect().activate()
     site = coordinator.site("a")
     coordinator.registry.revoke("a")
-    for call in (site.activate, site.pull, site.beat, site.next_ending):
+    for call in (site.activate, site.pull, lambda: site.check_in(CheckIn()), site.next_ending):
         with pytest.raises(ShutOutError, match="revoked"):
             call()
 
@@ -245,7 +247,7 @@ def test_a_wrong_clock_is_refused(coordinator, monkeypatch):
 def test_a_site_refuses_an_oversized_answer(coordinator, monkeypatch):
     site = coordinator.site("a")
     coordinator.grid.push_messages(requests_for(coordinator, bytes(2000)))
-    monkeypatch.setattr("fedpm_client.link.connection.MAX_BODY_BYTES", 1000)
+    monkeypatch.setattr("fedpm_client.link.fleet.MAX_BODY_BYTES", 1000)
     with pytest.raises(LinkError, match="larger than 1000"):
         site.pull()
 
@@ -269,7 +271,7 @@ def test_nothing_is_sent_when_the_app_raises_and_a_lost_reply_is_sent_again(
         push(reply)
 
     monkeypatch.setattr(site, "push", lose_the_first)
-    loop = pool.submit(SiteLoop(site, app, lambda: None).run)
+    loop = pool.submit(SiteLoop(site, app, Clerk()).run)
     replies = exchange(coordinator)
     coordinator.registry.revoke("a")
     coordinator.links.drop_revoked()

@@ -7,6 +7,7 @@ import shutil
 import grpc
 import pytest
 
+from fedpm.web.fields import fields_of
 from fedpm_server.deployment.history import History
 from fedpm_server.operator.client import Operator
 from fedpm_shared.errors import InputError, JobError
@@ -101,7 +102,7 @@ def test_a_cancelled_job_stays_in_the_history_and_its_sites_hear_of_it(coordinat
     operator.cancel(first)
 
     assert [job.state for job in operator.jobs()] == [JobStatus.CANCELLED, JobStatus.QUEUED]
-    assert History(coordinator.folder.database()).next_to_run().id == second
+    assert History(coordinator.folder.database()).open_ids() == {second}
     with pytest.raises(JobError, match="cancelled"):
         operator.wait(first)
     for call in (operator.fetch, operator.cancel, operator.resume):
@@ -149,3 +150,19 @@ def test_a_coordinator_that_is_down_is_named_with_the_fix(tmp_path):
     operator = Operator(new_coordinator(tmp_path / "down").path, patience=0)
     with operator, pytest.raises(InputError, match="fedpm server start"):
         operator.jobs()
+
+
+@pytest.mark.parametrize("group", [DiscoverSettings, Membership])
+def test_a_number_that_no_machine_could_serve_is_refused(group):
+    numbers = {field.name for field in fields_of(group) if field.widget == "number"}
+    for name in numbers - {"seed", "min_sites"}:
+        with pytest.raises(InputError, match="less than"):
+            group.parse({name: 10_000_000_000})
+
+
+def test_the_queue_has_a_limit(coordinator, operator, monkeypatch):
+    monkeypatch.setattr("fedpm_server.deployment.operations.MAX_OPEN_JOBS", 1)
+    coordinator.site("a")
+    operator.submit(DiscoverSettings())
+    with pytest.raises(InputError, match="The queue holds"):
+        operator.submit(DiscoverSettings())

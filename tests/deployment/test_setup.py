@@ -15,14 +15,14 @@ from fedpm_client.link.failures import LinkError
 from fedpm_server.deployment.authority import Authority
 from fedpm_server.deployment.folder import ServerFolder
 from fedpm_server.deployment.settings import ServerSettings
-from fedpm_server.deployment.setup import initialize, invite_site
+from fedpm_server.deployment.setup import initialize, write_invite
 from fedpm_server.operator.client import Operator
 from fedpm_shared.deployment.files import read_key, sole_use
 from fedpm_shared.deployment.invite import Invite
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.wire.packing import PROTOCOL
-from tests.deployment.processes import free_ports, new_coordinator, new_invite
+from tests.deployment.processes import administering, free_ports, new_coordinator, new_invite
 
 PLAIN = ReadOptions()
 
@@ -72,7 +72,7 @@ def test_init_overwrites_nothing(tmp_path):
     with pytest.raises(InputError, match="in the way"):
         new_coordinator(tmp_path)
     with pytest.raises(InputError, match="not an invite"):
-        invite_site(folder, "a", tmp_path / "ca.pem", timedelta(hours=1))
+        write_invite("a", tmp_path / "ca.pem", lambda: administering(folder).invite("a"))
     assert (tmp_path / "ca.pem").read_text() == "mine"
 
 
@@ -92,7 +92,7 @@ def test_what_listens_where_by_default():
 def test_a_bad_site_name_is_refused(tmp_path, name):
     folder = new_coordinator(tmp_path / "coordinator")
     with pytest.raises(InputError, match="cannot name a site"):
-        invite_site(folder, name, tmp_path / "invite", timedelta(hours=1))
+        administering(folder).invite(name)
 
 
 def test_an_invite_survives_an_editor(coordinator, site, log, tmp_path):
@@ -109,7 +109,7 @@ def test_an_invite_survives_an_editor(coordinator, site, log, tmp_path):
 def test_used_expired_replaced_and_withdrawn_invites_are_refused(coordinator, site, log, tmp_path):
     folder = coordinator.folder
     used, replaced, withdrawn = (new_invite(folder, name) for name in "abc")
-    expired = new_invite(folder, "d", timedelta(seconds=-1))
+    expired = administering(folder).invite("d", hours=1e-9)
     enrol(SiteFolder(tmp_path / "first"), used, log, PLAIN)
     new_invite(folder, "b")
     coordinator.registry.revoke("c")

@@ -11,9 +11,10 @@ from flwr.supercore.fab import Fab
 
 from fedpm.jobs import run_simulation
 from fedpm.results import save_outcome
+from fedpm_client.deployment.endings import Endings
 from fedpm_client.deployment.enrolment import enrol
 from fedpm_client.deployment.folder import SiteFolder
-from fedpm_client.deployment.serving import Endings, run_site
+from fedpm_client.deployment.serving import run_site
 from fedpm_client.link.failures import ShutOutError
 from fedpm_server.link import admission
 from fedpm_shared.flower import Message, MessageType

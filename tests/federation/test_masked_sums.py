@@ -200,11 +200,14 @@ def test_unmasking_needs_a_majority_and_the_policys_minimum(min_sites, survivors
     assert rig.ask("a", request).refusal == refusal
 
 
-def test_a_site_masks_one_vector_for_each_set_of_keys():
+def test_a_site_masks_one_vector_for_each_set_of_keys(monkeypatch):
     rig = adding_rig()
     request = stopped_before("mask", rig)
-    assert rig.ask("a", request).HasField("answer")
+    assert (first := rig.ask("a", request)).HasField("answer")
     rig.restart("a")
+    monkeypatch.setattr("tests.federation.rig.numbers_of", lambda _: numbers_of("other"))
+    assert rig.ask("a", request) == first
+    del request.sum.mask.of["e"]
     assert rig.ask("a", request).refusal == Rule.ONCE
 
 

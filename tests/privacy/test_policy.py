@@ -207,7 +207,7 @@ def test_half_a_line_in_the_audit_log_does_not_hide_the_next(tmp_path):
 def test_nothing_is_sent_if_the_audit_log_cannot_be_written(tmp_path):
     rig = adding_rig("a")
     rig.sites["a"].record = AuditLog(tmp_path).record
-    with pytest.raises(IsADirectoryError):
+    with pytest.raises(OSError, match="Is a directory"):
         rig.federation()
     assert rig.exchanges == []
 

@@ -13,6 +13,7 @@ from polars.testing import assert_frame_equal
 import fedpm
 from fedpm_client.deployment.folder import SiteFolder
 from fedpm_client.privacy.budget import Budget
+from fedpm_server.deployment.coordinator import Coordinator
 from fedpm_server.deployment.folder import ServerFolder
 from fedpm_server.operator.client import Operator
 from fedpm_shared.deployment.files import key_to_pem
@@ -144,3 +145,18 @@ def test_a_file_with_one_wrong_bit_is_not_used(stored, file):
     for load in (fedpm.load, fedpm.Predictor.load if "train" in file else fedpm.ProcessModel.load):
         with pytest.raises(fedpm.InputError, match="damaged or was changed"):
             load(folder)
+
+
+def test_a_job_that_an_earlier_release_began_is_cancelled_and_a_queued_one_stays(stored):
+    folder, _ = with_new_keys(stored)
+    with closing(sqlite3.connect(folder.database_file)) as database, database:
+        database.execute("UPDATE jobs SET state = iif(rowid = 1, 'running', 'queued')")
+        database.execute("UPDATE sites SET revoked = 1 WHERE name = 'factory'")
+    records = Coordinator(folder).records
+    begun, queued = records.history.jobs()
+    assert (begun.state, queued.state, queued.submitter) == ("cancelled", "queued", "operator")
+    assert "submit it again" in begun.error
+    assert [site.state for site in records.registry.sites().values()] == [
+        "revoked",
+        *["enrolled"] * 2,
+    ]

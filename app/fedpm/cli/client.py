@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
+from fedpm.cli.lists import AsJson, show_json
 from fedpm.cli.options import new_app, with_settings
 from fedpm.cli.preview import preview
 from fedpm.cli.service import until_stopped
-from fedpm.console import say, show
+from fedpm.console import say, show, show_table
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
 lazy from fedpm.results import save_outcome
@@ -51,7 +52,7 @@ def start(folder: Dir) -> None:
 
 @app.command()
 def check(folder: Dir) -> None:
-    """Test the log, policy, address, certificate, clock and version."""
+    """Test the disk, log, policy, address, certificate, clock and version."""
     failed = []
     for finding in check_site(SiteFolder(folder)):
         show(f"{finding.item:<12}{finding.verdict:<8}{finding.detail}")
@@ -65,36 +66,49 @@ app.command()(preview)
 
 
 @app.command()
+def waiting(folder: Dir, as_json: AsJson = False) -> None:
+    """List the jobs that wait for approval here, and who asked for each."""
+    approvals = Approvals(SiteFolder(folder).store())
+    jobs = [(job, approvals.submitter(job), asked) for job, asked in approvals.waiting().items()]
+    if as_json:
+        show_json(
+            {"id": job, "submitter": submitter, "settings": asked.model_dump(mode="json")}
+            for job, submitter, asked in jobs
+        )
+    elif jobs:
+        rows = [(job, by, asked.model_dump_json(exclude_defaults=True)) for job, by, asked in jobs]
+        show_table(("Job", "From", "Its own settings"), rows)
+    else:
+        say("No job is waiting for approval here.")
+
+
+@app.command()
 def approve(
     folder: Dir,
-    job: Annotated[str | None, typer.Argument(help="By default the job that waits.")] = None,
+    job: Annotated[str | None, typer.Argument(help="By default the one job that waits.")] = None,
     decline: Annotated[bool, typer.Option("--decline", help="Refuse the job instead.")] = False,
 ) -> None:
     """Let a waiting job start, where the policy sets approve_jobs."""
     approvals = Approvals(SiteFolder(folder).store())
-    waiting = approvals.waiting()
-    if job is None:
-        if not waiting:
-            raise InputError("No job is waiting for approval here.")
-        job = next(reversed(waiting))
+    if (job := job or approvals.only_one()) is None:
+        raise InputError("No job is waiting for approval here.")
+    settings, submitter = approvals.waiting().get(job), approvals.submitter(job)
     approvals.decide(job, approve=not decline)
-    asked = waiting[job].model_dump_json(exclude_defaults=True) if job in waiting else ""
-    say(f"{'Declined' if decline else 'Approved'} {job}. Its own settings: {asked}")
+    asked = settings.model_dump_json(exclude_defaults=True) if settings else ""
+    verdict = "Declined" if decline else "Approved"
+    say(f"{verdict} {job} from {submitter}. Its own settings: {asked}")
 
 
 @app.command()
 def repair(folder: Dir) -> None:
-    """Go on after site.db or the audit log was lost, damaged or put back. Stop the site first."""
+    """Go on after the site's records were lost, damaged or put back. Stop the site first."""
     for line in SiteFolder(folder).repair():
         say(line)
     say("The site's records agree, and it will use site.toml and policy.toml as they are now.")
 
 
 @app.command()
-def audit(
-    folder: Dir,
-    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
-) -> None:
+def audit(folder: Dir, as_json: AsJson = False) -> None:
     """List every message that has left this site."""
     is_empty = True
     for entry in SiteFolder(folder).audit().entries():

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from google.protobuf.json_format import MessageToDict
 
+from fedpm.cli.lists import AsJson, iso, show_json
 from fedpm.cli.main import INTERRUPTED
 from fedpm.cli.options import for_each_kind, new_app
 from fedpm.console import say, show, show_table
@@ -21,7 +23,10 @@ lazy from fedpm.results import finished
 
 app = new_app("Start and follow jobs on a running coordinator.")
 
-Dir = Annotated[Path, typer.Option("--dir", metavar="DIR", help="The coordinator's folder.")]
+Dir = Annotated[
+    Path,
+    typer.Option("--dir", metavar="DIR", help="The coordinator's folder, or one that reaches it."),
+]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for the result.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Print the job's id, and do not wait.")]
 Id = Annotated[str | None, typer.Argument(metavar="[JOB]", help="By default the latest one.")]
@@ -52,21 +57,25 @@ def submit(
 
 
 @app.command("list")
-def list_jobs(folder: Dir) -> None:
+def list_jobs(folder: Dir, as_json: AsJson = False) -> None:
     """List every job, oldest first."""
     with Operator(folder) as operator:
         jobs = operator.jobs()
+    if as_json:
+        show_json(map(_as_object, jobs))
+        return
     rows = [
         (
             job.id,
             JobStatus.State.Name(job.state).lower(),
             f"{datetime.fromtimestamp(job.submitted):%F %R}",
+            job.submitter,
             len(job.sites),
             job.error or "; ".join([job.progress.stage, *missing_sites(job.progress.sites)]),
         )
         for job in jobs
     ]
-    show_table(("Job", "State", "Submitted", "Sites", "Note"), rows, numeric=["Sites"])
+    show_table(("Job", "State", "Submitted", "By", "Sites", "Note"), rows, numeric=["Sites"])
 
 
 @app.command()
@@ -109,7 +118,8 @@ def resume(folder: Dir, job: Id = None, out: Out = None) -> None:
 def fetch(folder: Dir, job: Id = None, out: Out = None) -> None:
     """Save a finished job's result.
 
-    Without --out it goes where the submitter asked, or else into a folder named after the job.
+    Without --out it goes where you asked on submitting it, or else into a folder named after the
+    job.
     """
     with Operator(folder) as operator:
         job = job or _latest(operator, JobStatus.State.values(), "job")
@@ -117,6 +127,13 @@ def fetch(folder: Dir, job: Id = None, out: Out = None) -> None:
             wanted = {status.id: status.out for status in operator.jobs()}
             out = Path(wanted.get(job) or job)
         _save(operator, job, out)
+
+
+def _as_object(job: JobStatus) -> dict[str, object]:
+    fields = MessageToDict(job, always_print_fields_with_no_presence=True)
+    return {"progress": None, **fields, "state": fields["state"].lower()} | {
+        "submitted": iso(job.submitted)
+    }
 
 
 def _follow(operator: Operator, folder: Path, job: str, out: Path | None) -> None:

@@ -6,6 +6,7 @@ import importlib
 import io
 import os
 import sys
+from typing import NoReturn
 lazy import logging
 
 import click
@@ -85,6 +86,13 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         fedpm(prog_name="fedpm")
-    except (FedpmError, OSError) as error:
-        say(f"Error: {error}")
-        sys.exit(error.exit_code if isinstance(error, FedpmError) else 2)
+    except FedpmError as error:
+        _fail(error, error.exit_code)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        _fail(f"{where}{error.strerror}." if error.strerror else error, 2)
+
+
+def _fail(message: object, status: int) -> NoReturn:
+    say(f"Error: {message}")
+    sys.exit(status)

@@ -1,6 +1,7 @@
 """Log records as the command line's messages."""
 
 import logging
+from contextlib import suppress
 from typing import override
 
 lazy from fedpm.console import say
@@ -11,4 +12,6 @@ class Messages(logging.Handler):
 
     @override
     def emit(self, record: logging.LogRecord) -> None:
-        say(self.format(record))
+        # The output may go to the very disk that is full.
+        with suppress(OSError):
+            say(self.format(record))

@@ -68,10 +68,10 @@ def preview(
 
 
 def _choose(site: Site, job: str | None) -> tuple[str, JobSettings]:
-    waiting = Approvals(site.store).waiting()
-    job = job or next(iter(waiting), "discover")
+    approvals = Approvals(site.store)
+    waiting, job = approvals.waiting(), job or approvals.only_one() or "discover"
     if job in waiting:
-        return f"Job {job}", waiting[job]
+        return f"Job {job} from {approvals.submitter(job)}", waiting[job]
     if job not in KINDS:
         choices = ", ".join([*waiting, *KINDS])
         raise InputError(f"No job {job!r} is waiting here. Name one of: {choices}.")

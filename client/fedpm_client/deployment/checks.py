@@ -1,5 +1,6 @@
 """Whether a site is ready to take part, item by item."""
 
+import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -16,12 +17,10 @@ from fedpm_client.privacy.never_name import check_never_name
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.privacy.sampling import drawn_samples
 from fedpm_client.runtime.source import LogSource
-from fedpm_shared import __version__
 from fedpm_shared.errors import InputError
+from fedpm_shared.files import check_room
 from fedpm_shared.masking.identity import fingerprint, public_identity
 from fedpm_shared.settings.preparation import Preparation
-from fedpm_shared.wire.link_pb2 import Greeting
-from fedpm_shared.wire.packing import PROTOCOL
 
 _OF_THE_LINK = ("address", "certificate", "version", "clock", "enrolment")
 
@@ -37,6 +36,7 @@ class Finding:
 def check_site(folder: SiteFolder) -> Iterator[Finding]:
     """Sends nothing of the log, and does not disturb a running site."""
     folder.settings()
+    yield _attempt("disk", lambda: _disk(folder))
     yield (records := _attempt("records", lambda: _records(folder)))
     if records.verdict == "ok":
         source = cache(folder.source)
@@ -57,6 +57,11 @@ def _attempt(item: str, check: Callable[[], str]) -> Finding:
         return Finding(item, "FAILED", str(error))
 
 
+def _disk(folder: SiteFolder) -> str:
+    check_room(folder.path)
+    return f"can be written; {shutil.disk_usage(folder.path).free // 10**6:,} MB free"
+
+
 def _log(source: LogSource) -> str:
     log = prepare(source.load(()), Preparation())
     return f"{log.cases:,} cases, {log.events:,} events, {len(log.activities):,} activities"
@@ -71,9 +76,7 @@ def _policy(policy: Policy, source: Callable[[], LogSource]) -> str:
     if policy.never_name:
         check_never_name(policy, source().load(()))
     approval = ", each after approval" if policy.approve_jobs else ""
-    return (
-        f"allows {' and '.join(policy.jobs) or 'no jobs'}{approval}; min_cases {policy.min_cases}"
-    )
+    return f"allows {', '.join(policy.jobs) or 'no jobs'}{approval}; min_cases {policy.min_cases}"
 
 
 def _budget(folder: SiteFolder) -> str:
@@ -92,25 +95,18 @@ def _link(folder: SiteFolder) -> Iterator[Finding]:
     """The findings in the order of _OF_THE_LINK, as far as they can be had."""
     try:
         with connect(folder) as connection:
-            greeting = connection.greet()
+            connection.greet()
             yield Finding("address", "ok", f"{connection.address} answers")
             yield Finding("certificate", "ok", "valid, and from the CA that the invite pinned")
-            yield _attempt("version", lambda: _version(greeting))
+            yield (version := _attempt("version", connection.check_release))
             yield (clock := _attempt("clock", lambda: _clock(connection)))
-            if clock.verdict == "ok":
+            if clock.verdict == version.verdict == "ok":
                 yield _attempt("enrolment", lambda: _enrolment(connection, folder))
     except CertificateError as error:
         yield Finding("address", "ok", "something answers")
         yield Finding("certificate", "FAILED", str(error))
     except (InputError, OSError) as error:
         yield Finding("address", "FAILED", str(error))
-
-
-def _version(greeting: Greeting) -> str:
-    versions = f"fedpm {__version__} here, {greeting.version} at the coordinator"
-    if greeting.protocol != PROTOCOL:
-        raise InputError(f"The protocols differ: {versions}. Install the same version on both.")
-    return versions
 
 
 def _clock(connection: Connection) -> str:

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from fedpm_client.deployment.edits import accept_edit
 from fedpm_client.deployment.folder import SiteFolder, SiteSettings
 from fedpm_client.link.connection import Connection
 from fedpm_client.link.failures import ShutOutError
 from fedpm_client.logs.reading import read_log
 from fedpm_client.privacy.policy import Policy
+from fedpm_shared.deployment.edits import accept_edit
 from fedpm_shared.deployment.files import key_to_pem, read_key, sole_use, write_toml
 from fedpm_shared.deployment.invite import Invite
 from fedpm_shared.deployment.routes import address
@@ -35,6 +35,7 @@ def enrol(
             write_file(new_key, key_to_pem(new_identity()), private=True)
         coordinator = address(invite.host, invite.port)
         with Connection(coordinator, invite.authority, read_key(new_key)) as connection:
+            connection.check_release()
             connection.check_clock()
             try:
                 connection.enrol(invite.secret)

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from fedpm_client.deployment.edits import accept_edit, check_edit
 from fedpm_client.privacy.audit import AuditLog
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.privacy.records import Records, repair
 from fedpm_client.privacy.sampling import site_secret
 from fedpm_client.runtime.site import Site
 from fedpm_client.runtime.source import LogOnDisk, LogSource
+from fedpm_shared.deployment.edits import accept_edit, check_edit
 from fedpm_shared.deployment.files import read_key, read_toml, sole_use
 from fedpm_shared.deployment.invite import HOST, SITE_NAME, Port
 from fedpm_shared.files import write_file
@@ -47,7 +47,7 @@ class SiteFolder:
 
     def policy(self) -> Policy:
         policy = Policy.read(self.policy_file)
-        check_edit(self.policy_file, self.records.store)
+        check_edit(self.policy_file, self.records.store, "client")
         return policy
 
     def identity(self) -> Identity:
@@ -57,7 +57,7 @@ class SiteFolder:
 
     def source(self) -> LogOnDisk:
         settings = self.settings()
-        check_edit(self.settings_file, self.records.store)
+        check_edit(self.settings_file, self.records.store, "client")
         return LogOnDisk(self.path / settings.log, settings.reading)
 
     @cached_property

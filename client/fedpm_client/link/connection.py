@@ -1,6 +1,5 @@
 """Every call that a site makes. It opens no port, and has no call that fetches code."""
 
-import ssl
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -15,46 +14,26 @@ from flwr.proto.fleet_pb2 import (
     PullMessagesRequest,
     PushMessagesRequest,
 )
-from flwr.proto.heartbeat_pb2 import SendNodeHeartbeatRequest
 from flwr.proto.message_pb2 import ObjectTree
 from flwr.proto.node_pb2 import Node
 from flwr.supercore.primitives.asymmetric import public_key_to_bytes
-from flwr.supernode.fleet_http_client import FleetHttpClient
-from flwr.supernode.node_auth_http_interceptor import NodeAuthHttpInterceptor
 from google.protobuf.empty_pb2 import Empty
-from google.protobuf.message import Message as Proto
 
 from fedpm_client.link.failures import LinkError, explain
-from fedpm_shared.deployment.routes import ENDING, ENROL, GREET, MAX_BODY_BYTES, POLL_SECONDS
+from fedpm_client.link.fleet import Fleet
+from fedpm_client.link.proxy import proxy_for
+from fedpm_shared import __version__
+from fedpm_shared.deployment.routes import (
+    CHECK_IN,
+    ENDING,
+    ENROL,
+    GREET,
+    PROMISED_HEARTBEAT_SECONDS,
+)
 from fedpm_shared.flower import Message
 from fedpm_shared.masking.identity import Identity
-from fedpm_shared.wire.link_pb2 import Ending, EndingQuery, Enrolment, Greeting
-
-# httpx closes a connection that has been idle for five seconds.
-HEARTBEAT_SECONDS = 4
-
-# Flower counts a site as gone after twice this, which leaves time for a restart.
-_PROMISED_HEARTBEAT_SECONDS = 15
-
-
-class _Fleet(FleetHttpClient):
-    def __init__(self, address: str, authority: str, identity: Identity) -> None:
-        super().__init__(
-            f"https://{address}",
-            interceptors=[NodeAuthHttpInterceptor(identity, identity.public_key())],
-            verify=ssl.create_default_context(cadata=authority),
-        )
-        self._client.timeout = httpx.Timeout(POLL_SECONDS + 25, connect=20)
-        self._client.follow_redirects = False
-        self._client.headers["accept-encoding"] = "identity"
-        self._client.event_hooks = {"response": [_refuse_unbounded]}
-
-    def post[Kind: Proto](self, path: str, request: Proto, kind: type[Kind]) -> Kind:
-        return self._unary_unary(path=path, rpc_method=path, request=request, response_type=kind)
-
-    def hurry(self) -> None:
-        """A process that is stopping cannot wait long."""
-        self._client.timeout = httpx.Timeout(2)
+from fedpm_shared.wire.link_pb2 import CheckIn, Ending, EndingQuery, Enrolment, Greeting, Notices
+from fedpm_shared.wire.packing import PROTOCOL
 
 
 class Connection:
@@ -65,10 +44,8 @@ class Connection:
         self.address = address
         self._public_key = public_key_to_bytes(identity.public_key())
         self._node = Node()
-        try:
-            self._fleet = _Fleet(address, authority, identity)
-        except (ValueError, ImportError, httpx.InvalidURL) as error:
-            raise LinkError(f"Cannot use the address or HTTPS_PROXY: {error}") from None
+        proxy, self._proxy_advice = proxy_for(address)
+        self._fleet = Fleet(address, authority, identity, proxy)
 
     def __enter__(self) -> Self:
         return self
@@ -79,6 +56,18 @@ class Connection:
     def greet(self) -> Greeting:
         with self._calling():
             return self._fleet.post(GREET, Empty(), Greeting)
+
+    def check_release(self) -> str:
+        """Names both ends' versions, or raises LinkError if they cannot work together."""
+        greeting = self.greet()
+        versions = f"fedpm {__version__} here, {greeting.version} at the coordinator"
+        if greeting.protocol != PROTOCOL:
+            older = "this site" if greeting.protocol > PROTOCOL else "the coordinator"
+            raise LinkError(
+                f"The protocols differ: {versions}. Upgrade {older}, so that both run the same "
+                "version."
+            )
+        return versions
 
     def check_clock(self) -> None:
         """Raises LinkError if the coordinator would refuse our signatures for their time."""
@@ -97,22 +86,22 @@ class Connection:
 
     def activate(self) -> None:
         request = ActivateNodeRequest(
-            public_key=self._public_key, heartbeat_interval=_PROMISED_HEARTBEAT_SECONDS
+            public_key=self._public_key, heartbeat_interval=PROMISED_HEARTBEAT_SECONDS
         )
         with self._calling():
             self._node = Node(node_id=self._fleet.ActivateNode(request).node_id)
 
-    def deactivate(self) -> None:
+    def hurry(self) -> None:
         self._fleet.hurry()
+
+    def deactivate(self) -> None:
         with self._calling():
             self._fleet.DeactivateNode(DeactivateNodeRequest(node_id=self._node.node_id))
 
-    def beat(self) -> None:
-        request = SendNodeHeartbeatRequest(
-            node=self._node, heartbeat_interval=_PROMISED_HEARTBEAT_SECONDS
-        )
+    def check_in(self, told: CheckIn) -> Notices:
+        """The heartbeat. The first makes this process the one that speaks for the site."""
         with self._calling():
-            self._fleet.SendNodeHeartbeat(request)
+            return self._fleet.post(CHECK_IN, told, Notices)
 
     def pull(self) -> Message | None:
         """Waits for a request. None means that the poll ran out, or that a job has ended."""
@@ -139,15 +128,8 @@ class Connection:
         try:
             yield
         except httpx.HTTPError as error:
-            raise explain(error, self.address) from None
+            raise explain(error, self.address, self._proxy_advice) from None
+        except httpx.InvalidURL as error:
+            raise LinkError(f"Cannot use the address {self.address}: {error}.") from None
         except (ValueError, TypeError, KeyError) as error:
             raise LinkError(f"The coordinator's answer cannot be used: {error}.") from None
-
-
-def _refuse_unbounded(response: httpx.Response) -> None:
-    """Runs before the body is read."""
-    headers = response.headers
-    if "content-encoding" in headers or "transfer-encoding" in headers:
-        raise ValueError("it does not state its size")
-    if int(headers.get("content-length", MAX_BODY_BYTES + 1)) > MAX_BODY_BYTES:
-        raise ValueError(f"it may be larger than {MAX_BODY_BYTES} bytes")

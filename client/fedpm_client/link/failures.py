@@ -23,10 +23,10 @@ class SignatureError(LinkError):
 
 
 class ShutOutError(InputError):
-    """The coordinator refuses this key or invite, and will go on refusing it."""
+    """The coordinator refuses this key, invite or process, and will go on refusing it."""
 
 
-def explain(error: httpx.HTTPError, address: str) -> InputError:
+def explain(error: httpx.HTTPError, address: str, proxy_advice: str) -> InputError:
     if isinstance(error, httpx.HTTPStatusError):
         return _refusal(error.response, address)
     cause: BaseException = error
@@ -38,11 +38,11 @@ def explain(error: httpx.HTTPError, address: str) -> InputError:
             + _certificate_fix(cause.verify_code)
         )
     if isinstance(error, httpx.ProxyError):
-        fix = "Check HTTPS_PROXY, and that the proxy allows CONNECT to that port."
+        fix = proxy_advice
     elif isinstance(cause, socket.gaierror):
-        fix = "Check the host's name and this machine's DNS, or set HTTPS_PROXY."
+        fix = f"Check the host's name and this machine's DNS. {proxy_advice}"
     else:
-        fix = "Check that it runs, that no firewall blocks the port, and HTTPS_PROXY if it is set."
+        fix = f"Check that it runs, and that no firewall blocks the port. {proxy_advice}"
     reason = str(error).rstrip(".") or type(error).__name__
     return LinkError(f"Cannot reach the coordinator at {address}: {reason}. {fix}")
 

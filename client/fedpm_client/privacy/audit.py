@@ -9,13 +9,15 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from fedpm_shared.errors import InputError
-from fedpm_shared.files import write_file
+from fedpm_shared.files import write_file, writing
 
 
 class AuditEntry(BaseModel):
     format: Literal[1] = 1
     time: datetime
     job: str
+    submitter: str = ""
+    """Who asked for the job, as the coordinator says."""
     step: str
     kind: str
     size: int
@@ -44,7 +46,7 @@ class AuditLog:
         """Returns once the entry is on disk. If it raises, the message must not be sent."""
         if not self.path.exists():
             write_file(self.path, b"", private=True)
-        with self.path.open("ab+") as file:
+        with writing(self.path), self.path.open("ab+") as file:
             # A crash can leave half a line, which must not swallow this one.
             file.seek(max(file.tell() - 1, 0))
             separator = b"" if file.read(1) in (b"", b"\n") else b"\n"

@@ -79,6 +79,7 @@ def send(cleared: Cleared, request: Request, record: Recorder) -> bytes:
         AuditEntry(
             time=datetime.now(UTC),
             job=request.job,
+            submitter=request.submitter,
             step=request.step,
             kind=cleared.kind,
             size=len(data),

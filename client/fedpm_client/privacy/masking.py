@@ -110,19 +110,25 @@ class MaskedSum:
         self._require_majority(dealers)
         if (cohort := dealt.sites - len(dealt.seal_keys) + len(dealers)) < self._min_sites:
             raise RefusalError(Rule.MIN_SITES)
-        # Two vectors under one mask would give away their difference.
-        if self._state.get("received") is not None:
+        if (stored := self._state.get("masked")) and not stored.startswith(self._asked):
             raise RefusalError(Rule.ONCE)
         return cohort
 
     def mask(self, vector: RingVector) -> None:
         """Hide `vector` under our own mask and one for each neighbour."""
         self.cohort()
+        # Two vectors under one mask would give away their difference, so the first is sent again.
+        if (stored := self._state.get("masked")) is not None:
+            vector.subtract([bytes(vector)])
+            vector.add([stored[-vector.nbytes :]])
+            return
         secrets, shares = self._secrets(), self._unseal(self._request.sum.mask)
-        self._state.put("received", OpenShares(of=shares).SerializeToString())
         peers = {site: self._dealt.mask_keys[site] for site in shares if site != self._site}
         vector.add([keystream(secrets.seed, vector.nbytes)])
         add_pairwise_masks(vector, self._site, secrets.mask_key, peers)
+        with self._state.together():
+            self._state.put("received", OpenShares(of=shares).SerializeToString())
+            self._state.put("masked", self._asked + bytes(vector))
 
     def unmask(self) -> OpenShares:
         """Help to unmask the sum of the survivors. A step gets this help once, ever."""
@@ -148,6 +154,10 @@ class MaskedSum:
         if answered != digest:
             raise RefusalError(Rule.ONCE)
         return OpenShares.FromString(answer)
+
+    @cached_property
+    def _asked(self) -> bytes:
+        return hashlib.sha256(self._request.SerializeToString(deterministic=True)).digest()
 
     def _require_enough(self, sites: Collection[str]) -> None:
         if self._site not in sites:

@@ -2,18 +2,19 @@
 copy, would forget what the site has let out, and so let it out again."""
 
 import math
-import sqlite3
 from datetime import UTC, datetime
 from pathlib import Path
 
 from fedpm_client.privacy.audit import AuditEntry, AuditLog
 from fedpm_client.privacy.budget import Budget
+from fedpm_client.privacy.receipts import Receipt
 from fedpm_client.privacy.sampling import drawn_samples
-from fedpm_shared.errors import InputError
+from fedpm_shared.errors import DamagedError, InputError
 from fedpm_shared.store import Store
 
 _LATEST = "latest_entry"
-_DAMAGE = (sqlite3.DatabaseError, ValueError, TypeError)
+_LATER_RECEIPT = "later_receipt"
+_DAMAGE = (DamagedError, ValueError, TypeError)
 
 
 class Records:
@@ -28,10 +29,32 @@ class Records:
         self._logged = 0
         self._checked = self._check()
 
+    def check(self) -> None:
+        """Raises InputError unless the two still agree."""
+        if self._state() != self._checked:
+            self._checked = self._check()
+
+    def receipt(self) -> Receipt:
+        try:
+            return Receipt.of(self.store, _number(self.store))
+        except _DAMAGE:
+            raise InputError(f"{self._file} is damaged. {self._fix}") from None
+
+    def fall_behind(self, later: Receipt) -> str:
+        """Note that the site has been further than both show. Gives the message that stops it."""
+        self.store.put(_LATER_RECEIPT, later.model_dump_json().encode())
+        return self._older_copy()
+
+    def _older_copy(self) -> str:
+        return (
+            f"{self._file.parent} is an older copy of this site's folder: the site has sent more "
+            "than its records show. Use the latest copy. If that is lost, check policy.toml and "
+            f"run `fedpm client repair --dir {self._file.parent}`, which counts what was spent."
+        )
+
     def record(self, entry: AuditEntry) -> None:
         """The entry goes into site.db first, so the audit log is at most one behind."""
-        if self._state() != self._checked:
-            self._check()
+        self.check()
         latest = _latest(self.store)
         if latest and latest.number > self._logged:
             self._audit.record(latest)
@@ -54,6 +77,8 @@ class Records:
             is_behind = _number(self.store) < self._logged or bool(_missing(self.store, entries))
         except _DAMAGE:
             raise InputError(f"{self._file} is damaged. {self._fix}") from None
+        if self.store.get(_LATER_RECEIPT):
+            raise InputError(self._older_copy())
         if is_behind:
             raise InputError(f"{self._file} lacks what {self._audit.path} records. {self._fix}")
         if self._logged < before - 1 or (not before and not entries and _has_sent(self.store)):
@@ -83,6 +108,13 @@ def repair(store_file: Path, audit: AuditLog, *, has_results: bool) -> list[str]
         done.append(f"Rebuilt {store_file.name} from the audit log. Earlier jobs cannot go on.")
     for key, value in missing.items():
         store.put(key, value)
+    if stored := store.get(_LATER_RECEIPT):
+        later = Receipt.model_validate_json(stored)
+        closed = {f"jobs/{job}/settings": b"closed" for job in store.within("jobs").parts()}
+        for key, value in (later.lacking_in(store) | closed).items():
+            store.put(key, value)
+        number = max(number, later.entries)
+        done.append("Counted what was spent after this copy was made. Earlier jobs cannot go on.")
     if math.isinf(Budget(store).spent()[0]):
         done.append("What the site has spent is not known, so its privacy budget counts as spent.")
     if number > logged:
@@ -98,6 +130,7 @@ def repair(store_file: Path, audit: AuditLog, *, has_results: bool) -> list[str]
     )
     store.put(_LATEST, entry.model_dump_json().encode())
     audit.record(entry)
+    store.delete(_LATER_RECEIPT)
     return done
 
 

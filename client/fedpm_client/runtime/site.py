@@ -20,12 +20,14 @@ from fedpm_client.runtime.introduction import introduce
 from fedpm_client.runtime.job_cases import basis_of_samples, job_log
 from fedpm_client.runtime.source import LogSource
 from fedpm_client.runtime.task import SiteJob, Task, Turn, start_task, task_class
-from fedpm_shared.errors import InputError
+from fedpm_shared.deployment.invite import PERSON_NAME
+from fedpm_shared.errors import InputError, StorageError
 from fedpm_shared.kinds import settings_from_json
 from fedpm_shared.masking.identity import Identity, public_identity
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.results.record import JobRecord
 from fedpm_shared.settings.job import JobSettings
+from fedpm_shared.stopping import StoppedError
 from fedpm_shared.store import Store
 from fedpm_shared.wire.federation_pb2 import Introduction, Join, Request
 from fedpm_shared.wire.packing import PROTOCOL, decode
@@ -64,13 +66,16 @@ class Site:
     _running: tuple[str, SiteJob[JobSettings], Task] | None = field(default=None, init=False)
 
     def respond(self, data: bytes) -> bytes:
-        """Raises only if the reply cannot be recorded. Nothing may be sent then."""
+        """Raises only if the reply cannot be recorded, or is no longer wanted. Nothing may be
+        sent then."""
         request = Request()
         try:
             request = _read_request(data)
             cleared = self._answer(request)
         except RefusalError as refusal:
             cleared = gate.clear_refusal(refusal.rule)
+        except StorageError, StoppedError:
+            raise
         except Exception as error:
             self.on_fault(error)
             cleared = gate.clear_refusal(Rule.LOG if isinstance(error, InputError) else Rule.FAULT)
@@ -141,16 +146,27 @@ class Site:
         store = self._job_store(request.job)
         if not store.pin("settings", request.settings.encode()):
             raise RefusalError(Rule.PROTOCOL)
+        rules = [policy.min_cases_for(settings), policy.never_name, policy.leave_out_share]
+        basis = json.dumps([self.source.fingerprint(), *rules]).encode()
+        if request.question.Is(Join.DESCRIPTOR) and store.get("basis") not in (None, basis):
+            self._begin_anew(request.job)
         # Only a job's start counts, so that its own samples do not hold it up halfway.
         is_new = store.get("basis") is None
         if policy.approve_jobs or (is_new and self._is_past_limit(settings, policy)):
-            Approvals(self.store).require(request.job, settings)
-        basis = [self.source.fingerprint(), policy.min_cases_for(settings), policy.never_name]
-        if not store.pin("basis", json.dumps([*basis, policy.leave_out_share]).encode()):
+            Approvals(self.store).require(request.job, settings, request.submitter)
+        if not store.pin("basis", basis):
             raise RefusalError(Rule.CHANGED)
         if (cost := settings.privacy_cost()) is not None:
             Budget(self.store).check(request.job, cost, policy)
         return settings
+
+    def _begin_anew(self, job: str) -> None:
+        """A job can wait for days before it starts, and the log need not wait with it."""
+        store = self._job_store(job)
+        if store.get("agreement") is None:
+            self._running = None
+            store.within("once").clear()
+            store.delete("basis")
 
     def _is_past_limit(self, settings: JobSettings, policy: Policy) -> bool:
         drawn = len(drawn_samples(self.store).items())
@@ -218,6 +234,7 @@ def _read_request(data: bytes) -> Request:
     except ValueError:
         raise RefusalError(Rule.PROTOCOL) from None
     named = _JOB.fullmatch(request.job) and _STEP.fullmatch(request.step)
-    if request.protocol != PROTOCOL or not named:
+    is_signed = not request.submitter or re.fullmatch(PERSON_NAME, request.submitter)
+    if request.protocol != PROTOCOL or not named or not is_signed:
         raise RefusalError(Rule.PROTOCOL)
     return request

@@ -19,6 +19,8 @@ CERTIFICATE_LIFE = timedelta(days=90)
 _AUTHORITY_LIFE = timedelta(days=20 * 365)
 # A site with a slow clock should hear about its clock, not about the certificate.
 _BACKDATING = timedelta(days=2)
+# Sites pin the CA, so it cannot be made again once a clock that was ahead has been set.
+_AUTHORITY_BACKDATING = timedelta(days=10 * 365)
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,14 @@ class Authority:
             _draft(_name("fedpm coordinator"), key, life, is_authority=False)
             .issuer_name(self.certificate.subject)
             .add_extension(issuer, critical=False)
-            .add_extension(x509.SubjectAlternativeName([subject_name(host)]), critical=False)
+            .add_extension(x509.SubjectAlternativeName([_subject_name(host)]), critical=False)
             .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
             .sign(self.key, SHA256())
         )
         return certificate.public_bytes(Encoding.PEM) + key_to_pem(key)
 
 
-def subject_name(host: str) -> x509.DNSName | x509.IPAddress:
+def _subject_name(host: str) -> x509.DNSName | x509.IPAddress:
     ip = as_ip(host)
     return x509.DNSName(host) if ip is None else x509.IPAddress(ip)
 
@@ -86,7 +88,7 @@ def _draft(
         .subject_name(subject)
         .public_key(key.public_key())
         .serial_number(x509.random_serial_number())
-        .not_valid_before(now - _BACKDATING)
+        .not_valid_before(now - (_AUTHORITY_BACKDATING if is_authority else _BACKDATING))
         .not_valid_after(now + life)
         .add_extension(constraints, critical=True)
         .add_extension(usage, critical=True)

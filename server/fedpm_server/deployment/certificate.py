@@ -5,15 +5,15 @@ import ssl
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from cryptography import x509
 
-from fedpm_server.deployment.authority import CERTIFICATE_LIFE, Authority, subject_name
+from fedpm_server.deployment.authority import CERTIFICATE_LIFE, Authority
 from fedpm_server.deployment.folder import ServerFolder
 from fedpm_shared.deployment.files import read_key
-from fedpm_shared.errors import InputError
+from fedpm_shared.errors import InputError, StorageError
 from fedpm_shared.files import write_file
 
 logger = logging.getLogger("fedpm")
@@ -24,6 +24,7 @@ class Credentials:
     chain: bytes
     key: bytes
     context: ssl.SSLContext
+    expires: datetime
 
 
 class Certificate:
@@ -33,6 +34,9 @@ class Certificate:
         self._settings = folder.settings()
         self._lock = threading.Lock()
         self._current: Credentials | None = None
+        self._complaint = ""
+        if self._settings.certificate is None:
+            own_authority(folder)
         self._current = self._load()
 
     def current(self) -> Credentials:
@@ -43,33 +47,57 @@ class Certificate:
             except (InputError, OSError) as error:
                 if self._current is None:
                     raise
-                logger.warning("Keeping the certificate in use. %s", error)
+                if str(error) != self._complaint:
+                    self._complaint = str(error)
+                    logger.warning("Keeping the certificate in use. %s", error)
             return self._current
 
     def _load(self) -> Credentials:
-        chain_file = self._settings.certificate or self._folder.issued_file
-        key_file = self._settings.key or self._folder.issued_file
-        if self._settings.certificate is None and self._is_due():
-            self._renew()
-        chain, key = chain_file.read_bytes(), key_file.read_bytes()
+        if self._settings.certificate and self._settings.key:
+            return self._read(self._settings.certificate, self._settings.key)
+        path, usable = self._folder.issued_file, None
+        with suppress(InputError):
+            usable = self._read(path, path)
+        if usable and not _is_due(usable):
+            return usable
+        try:
+            issued = own_authority(self._folder).issue(self._settings.host)
+            write_file(path, issued, private=True)
+        except StorageError:
+            if usable and self._current is None:
+                return usable
+            raise
+        return self._read(path, path)
+
+    def _read(self, chain_file: Path, key_file: Path) -> Credentials:
+        try:
+            chain, key = chain_file.read_bytes(), key_file.read_bytes()
+        except OSError as error:
+            raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
         if self._current is not None and (self._current.chain, self._current.key) == (chain, key):
             return self._current
-        trusted = self._folder.authority_file.read_text()
-        return Credentials(chain, key, serving(chain_file, key_file, self._settings.host, trusted))
+        trusted = self._folder.authority().decode()
+        context = serving(chain_file, key_file, self._settings.host, trusted)
+        expires = x509.load_pem_x509_certificate(chain).not_valid_after_utc
+        return Credentials(chain, key, context, expires)
 
-    def _is_due(self) -> bool:
-        try:
-            issued = x509.load_pem_x509_certificate(self._folder.issued_file.read_bytes())
-        except FileNotFoundError, ValueError:
-            return True
-        names = issued.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-        left = issued.not_valid_after_utc - datetime.now(UTC)
-        return subject_name(self._settings.host) not in names or left < CERTIFICATE_LIFE / 3
 
-    def _renew(self) -> None:
-        certificate = x509.load_pem_x509_certificate(self._folder.authority_file.read_bytes())
-        authority = Authority(read_key(self._folder.authority_key_file), certificate)
-        write_file(self._folder.issued_file, authority.issue(self._settings.host), private=True)
+def _is_due(issued: Credentials) -> bool:
+    """One with more than its whole life left was issued while the clock was ahead."""
+    left = issued.expires - datetime.now(UTC)
+    return not CERTIFICATE_LIFE / 3 < left < CERTIFICATE_LIFE + timedelta(days=1)
+
+
+def own_authority(folder: ServerFolder) -> Authority:
+    """Raises InputError unless it can issue a certificate that sites accept."""
+    certificate = x509.load_pem_x509_certificate(folder.authority())
+    key = read_key(folder.authority_key_file, folder.restoring)
+    if key.public_key() != certificate.public_key():
+        raise InputError(
+            f"{folder.authority_key_file} is not the key of {folder.authority_file}. "
+            + folder.restoring
+        )
+    return Authority(key, certificate)
 
 
 def serving(chain_file: Path, key_file: Path, host: str, trusted: str) -> ssl.SSLContext:

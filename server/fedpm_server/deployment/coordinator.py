@@ -1,52 +1,29 @@
-"""A running coordinator: the sites' port, the operator's port and the queue."""
+"""The parts of a running coordinator."""
 
-import logging
-import socket
-from typing import NoReturn
-
+from fedpm_server.deployment.access.passes import Passes
 from fedpm_server.deployment.certificate import Certificate
 from fedpm_server.deployment.folder import ServerFolder
-from fedpm_server.deployment.settings import EVERYWHERE
-from fedpm_shared.deployment.files import sole_use
-from fedpm_shared.deployment.routes import address
-from fedpm_shared.errors import InputError
-lazy from fedpm_server.deployment.operations import Operations
-lazy from fedpm_server.link.app import sites_app
-lazy from fedpm_server.link.server import serve_sites
-lazy from fedpm_server.operator.service import OperatorService, serve_operator
+from fedpm_server.deployment.queue import JobQueue
+from fedpm_server.deployment.records import Records
+from fedpm_server.link.presence import Presence
+from fedpm_server.link.state import SiteLinks
+from fedpm_shared.deployment.edits import check_edit
+from fedpm_shared.store import Store
 
-logger = logging.getLogger("fedpm")
+SIGN_IN_SECONDS = 15 * 60
 
 
-def run_coordinator(folder: ServerFolder) -> NoReturn:
-    """Serve until an exception, such as KeyboardInterrupt, reaches this thread."""
-    settings = folder.settings()
-    with sole_use(folder.path), listen(*settings.sites_endpoint) as listener:
-        # The imports from here on take seconds. Sites that call meanwhile wait at the open port.
-        certificate, operations = Certificate(folder), Operations(folder)
-        operator = OperatorService(operations, folder.token())
-        operator_address = address(*settings.operator_endpoint)
-        with (
-            serve_operator(operator, operator_address, certificate),
-            serve_sites(sites_app(operations), operations.links, listener, certificate),
-        ):
-            sites_address = address(settings.host, settings.port)
-            logger.info("Ready: sites at %s, operator at %s.", sites_address, operator_address)
-            operations.queue.run()
-
-
-def listen(ip: str, port: int) -> socket.socket:
-    both = ip == EVERYWHERE and socket.has_dualstack_ipv6()
-    if ip == EVERYWHERE and not both:
-        ip = ""
-    family = socket.AF_INET6 if ":" in ip else socket.AF_INET
-    try:
-        listener = socket.create_server((ip, port), family=family, dualstack_ipv6=both)
-    except OSError as error:
-        raise InputError(
-            f"Cannot listen on port {port}: {error.strerror}. Free it, or change `port` or "
-            "`listen` in server.toml."
-        ) from None
-    # asyncio sets this only on sockets of its own making. Without it, each answer stalls 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+class Coordinator:
+    def __init__(self, folder: ServerFolder) -> None:
+        """Checks each file of the folder, and raises InputError with the fix."""
+        self.folder, self.settings = folder, folder.settings()
+        self.records = Records(folder)
+        check_edit(folder.settings_file, Store(self.records.database), "server")
+        self.records.accept_operator_token()
+        self.certificate = Certificate(folder)
+        self.links = SiteLinks(self.records.registry)
+        self.presence = Presence(self.records.registry, self.links)
+        self.queue = JobQueue(self.records, self.links, self.presence)
+        self.sign_ins = Passes(SIGN_IN_SECONDS)
+        self.console_url = ""
+        """Empty unless the console is being served."""

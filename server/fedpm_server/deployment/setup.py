@@ -1,24 +1,24 @@
-"""Setting up a coordinator, and inviting its sites."""
+"""Setting up a coordinator, and the files that let others reach it."""
 
-import secrets
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
+from fedpm_server.deployment.access.tokens import new_token
 from fedpm_server.deployment.authority import Authority
 from fedpm_server.deployment.certificate import serving
 from fedpm_server.deployment.folder import ServerFolder
-from fedpm_server.deployment.registry import Registry
-from fedpm_server.deployment.schema import SCHEMA
+from fedpm_server.deployment.records import Records
+from fedpm_server.deployment.schema import FORMATS
 from fedpm_server.deployment.settings import ServerSettings
 from fedpm_shared.database import Database
 from fedpm_shared.deployment.files import key_to_pem, write_toml
 from fedpm_shared.deployment.invite import Invite
 from fedpm_shared.errors import InputError
-from fedpm_shared.files import write_file
+from fedpm_shared.files import replacing, write_file
 
 
 def initialize(folder: ServerFolder, settings: ServerSettings, ca: Path | None = None) -> None:
@@ -28,7 +28,7 @@ def initialize(folder: ServerFolder, settings: ServerSettings, ca: Path | None =
             f"{folder.path} already holds a coordinator. Edit {folder.settings_file} to change "
             "it, or choose another --dir."
         )
-    files = {folder.token_file: secrets.token_hex(32).encode()}
+    files = {folder.token_file: new_token().encode()}
     if settings.certificate and settings.key and ca:
         files[folder.authority_file] = trusted = _certificates(ca)
         serving(settings.certificate, settings.key, settings.host, trusted.decode())
@@ -39,35 +39,43 @@ def initialize(folder: ServerFolder, settings: ServerSettings, ca: Path | None =
         files[folder.authority_file] = authority.pem
         files[folder.authority_key_file] = key_to_pem(authority.key)
         files[folder.issued_file] = authority.issue(settings.host)
-    for path, data in files.items():
+    for path, data in {**files, folder.database_file: None}.items():
         if path.exists() and path.read_bytes() != data:
             raise InputError(f"{path} is in the way. Move it, or choose another --dir.")
 
     folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     for path, data in files.items():
         write_file(path, data, private=True)
-    Database(folder.database_file, SCHEMA)
+    Database(folder.database_file, FORMATS).close()
     write_toml(folder.settings_file, "A change applies when the coordinator next starts.", settings)
+    records = Records(folder)
+    with closing(records.database):
+        records.accept_operator_token()
 
 
-def invite_site(folder: ServerFolder, name: str, out: Path, valid_for: timedelta) -> Invite:
-    """Any earlier invite for this name stops working."""
-    settings, database = folder.settings(), folder.database()
+def write_invite(name: str, out: Path, invite: Callable[[], Invite]) -> Invite:
+    """The file is begun first, since a new invite ends the last."""
     if out.exists() and not _is_invite_for(name, out):
         raise InputError(f"{out} exists, and is not an invite for {name}. Choose another --out.")
-    expires = (datetime.now(UTC) + valid_for).replace(microsecond=0)
-    with database.transaction():
-        secret = Registry(database).invite(name, expires)
-        invite = Invite(
-            site=name,
-            host=settings.host,
-            port=settings.port,
-            expires=expires,
-            secret=secret,
-            authority=folder.authority_file.read_text(),
-        )
-        invite.write(out)
-    return invite
+    with replacing(out, private=True) as file:
+        file.write((made := invite()).to_toml())
+    return made
+
+
+def write_remote_folder(folder: ServerFolder, out: ServerFolder, token: Callable[[], str]) -> None:
+    """The three files with which another machine reaches the coordinator of `folder`."""
+    if out.path.exists() and (not out.path.is_dir() or any(out.path.iterdir())):
+        raise InputError(f"{out.path} is not an empty folder. Choose another --out.")
+    try:
+        with replacing(out.token_file, private=True) as file:
+            write_file(out.authority_file, folder.authority(), private=True)
+            write_toml(out.settings_file, "How to reach the coordinator.", folder.settings())
+            file.write(token().encode())
+    except BaseException:
+        for path in (out.authority_file, out.settings_file):
+            with suppress(OSError):
+                path.unlink()
+        raise
 
 
 def _is_invite_for(name: str, path: Path) -> bool:

@@ -70,6 +70,8 @@ def too_few_sites(needed: int, present: int, why: Mapping[str, str]) -> JobError
     names = defaultdict(list)
     for name, reason in sorted(why.items()):
         names[reason].append(name)
+    spent = len(names.get(Rule.ONCE.explanation, []))
+    is_final = spent > 0 and present + len(why) - spent < needed
     # These are there, and only wait for the others.
     lonely = names.pop(Rule.MIN_SITES.explanation, [])
     present += len(lonely)
@@ -87,4 +89,4 @@ def too_few_sites(needed: int, present: int, why: Mapping[str, str]) -> JobError
             f"{message} Use larger logs, or lower min_cases (--min-cases in a simulation, else "
             "the site's policy)."
         )
-    return TooFewSitesError(message)
+    return TooFewSitesError(message, list(why), is_final)

@@ -7,12 +7,14 @@ from google.protobuf.any_pb2 import Any
 from fedpm_server.federation.attendance import too_few_sites
 from fedpm_server.federation.quorum import willing
 from fedpm_server.federation.site_requests import SiteRequests
+from fedpm_server.job import Job
 from fedpm_shared.progress import Progress
 from fedpm_shared.wire.federation_pb2 import Introduction, Join, Request
 from fedpm_shared.wire.packing import pack, unpack
 from fedpm_shared.wire.rules import Rule
 
 JOIN_STEP = "join"
+APPROVAL_SINCE = "approval_since"
 MAX_NAMES = 100_000
 
 # Each try is a line in a waiting site's audit log, so tries thin out.
@@ -32,8 +34,13 @@ def gather_introductions(requests: SiteRequests) -> dict[str, Introduction]:
         pending = [site for site in attendance.members if site not in joined]
         approving = [s for s in pending if requests.why[s] == Rule.AWAITING_APPROVAL.explanation]
         waited = time.monotonic() - started
-        left = (membership.approval_wait if approving else membership.wait) - waited
-        if not pending or left <= 0 or len(attendance.members) < requests.job.min_sites:
+        left = membership.wait - waited if len(pending) > len(approving) else 0
+        if len(attendance.members) < requests.job.min_sites:
+            break
+        if approving and (until := _end_of_approval(requests.job)) > time.time():
+            requests.job.awaiting_approval(approving, until)
+            left = until - time.time()
+        if left <= 0:
             break
         requests.pause(min(max(waited / 10, 0.1), _LONGEST_PAUSE if approving else 1, left))
 
@@ -48,6 +55,12 @@ def gather_introductions(requests: SiteRequests) -> dict[str, Introduction]:
         raise too_few_sites(requests.job.min_sites, len(joined), why)
     attendance.close_step(JOIN_STEP, joined, joined, {})
     return dict(sorted(joined.items()))
+
+
+def _end_of_approval(job: Job) -> float:
+    """It is journaled, since the wait outlasts restarts and other jobs."""
+    job.journal.pin(APPROVAL_SINCE, repr(now := time.time()).encode())
+    return float(job.journal.get(APPROVAL_SINCE) or now) + job.membership.approval_wait
 
 
 def _read_introduction(_: str, answer: Any) -> Introduction:

@@ -97,13 +97,17 @@ class SiteRequests:
     def _address(self, node: int, site: str, request: Request) -> Message:
         # Protobuf merges messages that are joined, so a large question is not copied again.
         header = Request(
-            protocol=PROTOCOL, job=self.job.id, settings=self._settings, agreement=self.agreement
+            protocol=PROTOCOL,
+            job=self.job.id,
+            submitter=self.job.submitter,
+            settings=self._settings,
+            agreement=self.agreement,
         )
         data = header.SerializeToString() + request.SerializeToString(deterministic=True)
         self._traffic(site, request).down += len(data)
         # A site may still finish a late answer; it is ignored when it comes.
         ttl = 2 * self.job.membership.deadline + 60
-        return Message(wrap(data), node, MessageType.QUERY, group_id=request.step, ttl=ttl)
+        return Message(wrap(data), node, MessageType.QUERY, group_id=self.job.id, ttl=ttl)
 
     def _open(self, message: Message, site: str, request: Request) -> Any | None:
         """The answer in a reply, or None if the reply is to an earlier request."""

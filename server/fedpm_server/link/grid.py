@@ -10,13 +10,10 @@ from flwr.superlink.grid.inmemory_grid import InMemoryGrid
 
 from fedpm_server.link.state import SiteLinks
 from fedpm_shared.flower import Message
+from fedpm_shared.stopping import StoppedError
 
 # Nothing announces that a site has fallen silent or was revoked.
 _LOOK_AGAIN_SECONDS = 0.5
-
-
-class JobCancelledError(Exception):
-    """Unwinds a job that its operator has cancelled."""
 
 
 class LinkGrid(InMemoryGrid):
@@ -27,15 +24,15 @@ class LinkGrid(InMemoryGrid):
         TaskIdentity.run_id, TaskIdentity.node_id = self.run.run_id, self.node.node_id
         TaskIdentity.task_id = self.run.primary_task_id or 0
         self._links = links
-        self._cancelled = threading.Event()
+        self.cancelled = threading.Event()
 
     def cancel(self) -> None:
-        self._cancelled.set()
+        self.cancelled.set()
         self._links.changed.set()
 
     def raise_if_cancelled(self) -> None:
-        if self._cancelled.is_set():
-            raise JobCancelledError
+        if self.cancelled.is_set():
+            raise StoppedError
 
     def get_nodes(self) -> Iterable[NodeInfo]:
         return [NodeInfo(node_id=node, name=name) for node, name in self._links.connected().items()]

@@ -6,7 +6,6 @@ offer until it is answered. And whoever waits for a change is woken, where Flowe
 """
 
 import asyncio
-import logging
 import threading
 import uuid
 from collections.abc import Iterable
@@ -21,10 +20,9 @@ from flwr.supercore.object_store import ObjectStoreFactory
 from flwr.supercore.object_store.in_memory_object_store import InMemoryObjectStore
 from flwr.superlink.federation import NoOpFederationManager
 
-from fedpm_server.deployment.registry import Registry, SiteEntry
+from fedpm_server.deployment.access.registry import Registry, SiteEntry
+from fedpm_shared.deployment.routes import PROMISED_HEARTBEAT_SECONDS
 from fedpm_shared.flower import Message
-
-logger = logging.getLogger("fedpm")
 
 
 class _NoObjects(InMemoryObjectStore):
@@ -80,6 +78,22 @@ class SiteLinks(InMemoryLinkState):
         self.drop_revoked()
         return {node: self.nodes[node].name for node in self.get_nodes(self.run_id)}
 
+    def node_of(self, site: SiteEntry) -> int | None:
+        with self.lock:
+            return next((n for n, key in self._identities.items() if key == site.identity), None)
+
+    def is_connected(self, site: SiteEntry) -> bool:
+        return self.node_of(site) in self.get_nodes(self.run_id)
+
+    def hear(self, site: SiteEntry, *, is_able: bool) -> None:
+        """A heartbeat. A site that is not able to answer counts as gone."""
+        if (node := self.node_of(site)) is None:
+            return
+        if is_able:
+            self.acknowledge_node_heartbeat(node, PROMISED_HEARTBEAT_SECONDS)
+        else:
+            self.deactivate_node(node)
+
     def announce_ending(self, names: Iterable[str]) -> None:
         """End these sites' polls, upon which they ask which jobs are over."""
         with self.lock:
@@ -110,13 +124,11 @@ class SiteLinks(InMemoryLinkState):
 
     def activate_node(self, node_id: int, heartbeat_interval: float) -> bool:
         """A restarted site is let in at once, although it still seems to be online."""
-        logger.info("%s is connected.", self.nodes[node_id].name)
         activated = self.acknowledge_node_heartbeat(node_id, heartbeat_interval)
         self.changed.set()
         return activated
 
     def deactivate_node(self, node_id: int) -> bool:
-        logger.info("%s has disconnected.", self.nodes[node_id].name)
         super().deactivate_node(node_id)
         self.changed.set()
         return True

@@ -1,133 +1,156 @@
-"""The operator's API, as operator.proto defines it."""
+"""The operator's API, as operator.proto defines it. It only translates for `Operations`."""
 
-import dataclasses
-import hmac
-import json
+import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import starmap
+from dataclasses import asdict
 from typing import override
 
 import grpc
+from grpc import ServicerContext as Call
 from pydantic import ValidationError
 
-from fedpm_server.deployment.certificate import Certificate
-from fedpm_server.deployment.history import JobEntry
+from fedpm_server.deployment.access.revocations import hashed
+from fedpm_server.deployment.access.roles import ForbiddenError, Role, UnknownCallerError
+from fedpm_server.deployment.coordinator import Coordinator
 from fedpm_server.deployment.operations import Operations
-from fedpm_shared.errors import InputError
+from fedpm_server.deployment.queue import Status
+from fedpm_shared.errors import FedpmError, InputError
 from fedpm_shared.kinds import settings_from_json
-from fedpm_shared.progress import Progress
 from fedpm_shared.settings.job import Membership
-from fedpm_shared.wire.operator_pb2 import (
-    Everything,
-    File,
-    JobName,
-    JobProgress,
-    JobStatus,
-    SiteNames,
-    Submission,
-)
-from fedpm_shared.wire.operator_pb2_grpc import OperatorServicer, add_OperatorServicer_to_server
+from fedpm_shared.wire import operator_pb2 as api
+from fedpm_shared.wire.operator_pb2_grpc import OperatorServicer
 
-_MAX_CALLS = 64
-_MAX_REQUEST_BYTES = 2**22
+_PIECE_BYTES = 2**20
+_CODES = {
+    UnknownCallerError: grpc.StatusCode.UNAUTHENTICATED,
+    ForbiddenError: grpc.StatusCode.PERMISSION_DENIED,
+    InputError: grpc.StatusCode.INVALID_ARGUMENT,
+    Exception: grpc.StatusCode.FAILED_PRECONDITION,
+}
 
 
 class OperatorService(OperatorServicer):
-    def __init__(self, operations: Operations, token: str) -> None:
-        self._operations = operations
-        self._authorization = f"Bearer {token}".encode()
+    def __init__(self, coordinator: Coordinator) -> None:
+        self._coordinator = coordinator
 
     @override
-    def Submit(self, request: Submission, context: grpc.ServicerContext) -> JobStatus:
-        with self._authorized(context):
+    def Watch(self, request: api.JobName, context: Call) -> Iterator[api.JobStatus]:
+        with self._for_caller(context) as operations:
+            for status in operations.follow(request.id, context.is_active):
+                yield _status(status, operations)
+
+    @override
+    def List(self, request: api.Everything, context: Call) -> Iterator[api.JobStatus]:
+        with self._for_caller(context) as operations:
+            yield from (_status(status, operations) for status in operations.jobs())
+
+    @override
+    def Fetch(self, request: api.JobName, context: Call) -> Iterator[api.File]:
+        with self._for_caller(context) as operations:
+            for name, data in operations.result(request.id).items():
+                yield api.File(name=name, data=data)
+
+    @override
+    def Connected(self, request: api.Everything, context: Call) -> api.SiteNames:
+        with self._for_caller(context) as operations:
+            return api.SiteNames(names=operations.connected_sites())
+
+    @override
+    def ListSites(self, request: api.Everything, context: Call) -> Iterator[api.SiteStatus]:
+        with self._for_caller(context) as operations:
+            yield from (api.SiteStatus(**asdict(site)) for site in operations.sites())
+
+    @override
+    def SignIn(self, request: api.Everything, context: Call) -> api.Secret:
+        with self._for_caller(context) as operations:
+            return api.Secret(text=operations.sign_in_link())
+
+    @override
+    def Submit(self, request: api.Submission, context: Call) -> api.JobStatus:
+        with self._for_caller(context) as operations:
+            operations.caller.require(Role.ANALYST)
             try:
                 settings = settings_from_json(request.settings)
                 membership = Membership.model_validate_json(request.membership or "{}")
             except ValidationError as error:
                 fault = error.errors()[0]
                 raise InputError(": ".join([*map(str, fault["loc"]), fault["msg"]])) from None
-            return _status(*self._operations.submit(settings, membership, request.out))
+            return _status(operations.submit(settings, membership, request.out), operations)
 
     @override
-    def Watch(self, request: JobName, context: grpc.ServicerContext) -> Iterator[JobStatus]:
-        with self._authorized(context):
-            yield from starmap(_status, self._operations.follow(request.id, context.is_active))
+    def Cancel(self, request: api.JobName, context: Call) -> api.JobStatus:
+        with self._for_caller(context) as operations:
+            return _status(operations.cancel(request.id), operations)
 
     @override
-    def List(self, request: Everything, context: grpc.ServicerContext) -> Iterator[JobStatus]:
-        with self._authorized(context):
-            yield from starmap(_status, self._operations.jobs())
+    def Resume(self, request: api.JobName, context: Call) -> api.JobStatus:
+        with self._for_caller(context) as operations:
+            return _status(operations.resume(request.id), operations)
 
     @override
-    def Cancel(self, request: JobName, context: grpc.ServicerContext) -> JobStatus:
-        with self._authorized(context):
-            return _status(*self._operations.cancel(request.id))
+    def InviteSite(self, request: api.Invitation, context: Call) -> api.Secret:
+        with self._for_caller(context) as operations:
+            return api.Secret(text=operations.invite(request.site, request.hours).model_dump_json())
 
     @override
-    def Resume(self, request: JobName, context: grpc.ServicerContext) -> JobStatus:
-        with self._authorized(context):
-            return _status(*self._operations.resume(request.id))
+    def RevokeSite(self, request: api.Name, context: Call) -> api.Done:
+        with self._for_caller(context) as operations:
+            operations.revoke(request.name)
+        return api.Done()
 
     @override
-    def Fetch(self, request: JobName, context: grpc.ServicerContext) -> Iterator[File]:
-        with self._authorized(context):
-            for name, data in self._operations.result(request.id).items():
-                yield File(name=name, data=data)
+    def ReadmitSite(self, request: api.Name, context: Call) -> api.Done:
+        with self._for_caller(context) as operations:
+            operations.readmit(request.name)
+        return api.Done()
 
     @override
-    def Connected(self, request: Everything, context: grpc.ServicerContext) -> SiteNames:
-        with self._authorized(context):
-            return SiteNames(names=self._operations.connected_sites())
+    def AddToken(self, request: api.TokenStatus, context: Call) -> api.Secret:
+        with self._for_caller(context) as operations:
+            return api.Secret(text=operations.add_token(request.name, request.role))
+
+    @override
+    def RevokeToken(self, request: api.Name, context: Call) -> api.Done:
+        with self._for_caller(context) as operations:
+            operations.revoke_token(request.name)
+        return api.Done()
+
+    @override
+    def ListTokens(self, request: api.Everything, context: Call) -> Iterator[api.TokenStatus]:
+        with self._for_caller(context) as operations:
+            yield from (api.TokenStatus(**asdict(token)) for token in operations.tokens())
+
+    @override
+    def Backup(self, request: api.Everything, context: Call) -> Iterator[api.File]:
+        with self._for_caller(context) as operations, tempfile.TemporaryFile() as file:
+            operations.backup(file)
+            file.seek(0)
+            while piece := file.read(_PIECE_BYTES):
+                yield api.File(data=piece)
 
     @contextmanager
-    def _authorized(self, context: grpc.ServicerContext) -> Iterator[None]:
-        """Check the token, and pass an InputError on to the caller."""
-        given = str(dict(context.invocation_metadata()).get("authorization")).encode()
-        if not hmac.compare_digest(given, self._authorization):
-            context.abort(grpc.StatusCode.UNAUTHENTICATED, "The token is missing or wrong.")
+    def _for_caller(self, context: Call) -> Iterator[Operations]:
+        """Check the token, and pass on any error that the caller can act on."""
+        given = str(dict(context.invocation_metadata()).get("authorization"))
         try:
-            yield
-        except InputError as error:
-            context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error)[:2000])
+            yield Operations(self._coordinator, hashed(given.removeprefix("Bearer ")))
+        except (FedpmError, OSError) as error:
+            code = next(code for kind, code in _CODES.items() if isinstance(error, kind))
+            context.abort(code, str(error)[:2000])
 
 
-@contextmanager
-def serve_operator(
-    service: OperatorService, address: str, certificate: Certificate
-) -> Iterator[None]:
-    def current() -> grpc.ServerCertificateConfiguration:
-        credentials = certificate.current()
-        return grpc.ssl_server_certificate_configuration([(credentials.key, credentials.chain)])
-
-    server = grpc.server(
-        ThreadPoolExecutor(_MAX_CALLS, thread_name_prefix="operator"),
-        maximum_concurrent_rpcs=_MAX_CALLS,
-        options=[("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", _MAX_REQUEST_BYTES)],
-    )
-    add_OperatorServicer_to_server(service, server)
-    try:
-        server.add_secure_port(address, grpc.dynamic_ssl_server_credentials(current(), current))
-    except RuntimeError:
-        raise InputError(
-            f"Cannot listen on {address}. Free that port, or set `operator_port` in server.toml."
-        ) from None
-    server.start()
-    try:
-        yield
-    finally:
-        server.stop(grace=None).wait()
-
-
-def _status(entry: JobEntry, progress: Progress | None) -> JobStatus:
-    return JobStatus(
+def _status(status: Status, asked: Operations) -> api.JobStatus:
+    entry, progress = status
+    return api.JobStatus(
         id=entry.id,
-        kind=json.loads(entry.settings)["kind"],
-        state=JobStatus.State.Value(entry.state.upper()),
+        kind=entry.kind,
+        state=api.JobStatus.State.Value(entry.state.upper()),
         submitted=entry.submitted,
+        submitter=entry.submitter,
         sites=entry.membership.sites,
-        out=entry.out,
+        # `job fetch` writes there, so one person's choice must not reach another.
+        out=entry.out if entry.submitter == asked.caller.name else "",
         error=entry.error,
-        progress=None if progress is None else JobProgress(**dataclasses.asdict(progress)),
+        progress=None if progress is None else api.JobProgress(**asdict(progress)),
     )

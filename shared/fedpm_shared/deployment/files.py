@@ -12,17 +12,20 @@ from pydantic import BaseModel, ValidationError
 lazy from filelock import FileLock, Timeout
 
 from fedpm_shared.errors import InputError
-from fedpm_shared.files import write_file
+from fedpm_shared.files import write_file, writing
 
 FORMAT = 1
 
 _MAX_TOML_BYTES = 2**24
 
 
-def write_toml(path: Path, heading: str, content: BaseModel) -> None:
+def as_toml(heading: str, content: BaseModel) -> bytes:
     values = {"format": FORMAT, **content.model_dump(mode="json", exclude_none=True)}
-    text = f"# {heading}\n{tomli_w.dumps(values, multiline_strings=True)}"
-    write_file(path, text.encode(), private=True)
+    return f"# {heading}\n{tomli_w.dumps(values, multiline_strings=True)}".encode()
+
+
+def write_toml(path: Path, heading: str, content: BaseModel) -> None:
+    write_file(path, as_toml(heading, content), private=True)
 
 
 def read_toml[Model: BaseModel](path: Path, kind: type[Model], fix: str) -> Model:
@@ -63,11 +66,13 @@ def read_key(path: Path, fix: str = "Restore it from a backup.") -> ec.EllipticC
 def sole_use(folder: Path) -> Iterator[None]:
     """Keep other processes from running on this folder. The lock ends with the process."""
     lock = FileLock(folder / "lock", mode=0o600)
-    try:
-        # A process that was stopped a moment ago may still be leaving.
-        lock.acquire(timeout=3)
-    except Timeout:
-        raise InputError(f"Another fedpm process is running on {folder}. Stop it first.") from None
+    with writing(folder):
+        try:
+            # A process that was stopped a moment ago may still be leaving.
+            lock.acquire(timeout=3)
+        except Timeout:
+            fault = f"Another fedpm process is running on {folder}. Stop it first."
+            raise InputError(fault) from None
     try:
         yield
     finally:

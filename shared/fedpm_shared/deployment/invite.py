@@ -6,9 +6,10 @@ from typing import Annotated, Self
 from cryptography import x509
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator
 
-from fedpm_shared.deployment.files import read_toml, write_toml
+from fedpm_shared.deployment.files import as_toml, read_toml
 
 SITE_NAME = r"^\w[\w.-]{0,63}$"
+PERSON_NAME = r"^\w[\w.@-]{0,63}$"
 HOST = r"^[A-Za-z0-9_.:-]{1,253}$"
 
 Port = Annotated[int, Field(ge=1, le=65535)]
@@ -35,5 +36,5 @@ class Invite(BaseModel):
     def read(cls, path: Path) -> Self:
         return read_toml(path, cls, "Give the file that `fedpm server invite` wrote.")
 
-    def write(self, path: Path) -> None:
-        write_toml(path, "Whoever holds this file can enrol once, with `fedpm client join`.", self)
+    def to_toml(self) -> bytes:
+        return as_toml("Whoever holds this file can enrol once, with `fedpm client join`.", self)

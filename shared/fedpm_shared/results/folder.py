@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from fedpm_shared.errors import InputError
-from fedpm_shared.files import sync_folder, write_file
+from fedpm_shared.files import sync_folder, write_file, writing
 from fedpm_shared.results.outcome import RESULT_FILE
 
 MANIFEST = ".fedpm-files.json"
@@ -45,13 +45,21 @@ def check_writable(folder: Path) -> None:
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """Make `folder` hold exactly these files. It replaces an earlier, untouched result."""
     check_writable(folder)
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
+    with writing(folder):
+        _replace(folder.resolve(), files)
+
+
+def with_manifest(files: Mapping[str, bytes]) -> dict[str, bytes]:
     manifest = {"format": 1, "files": {name: _digest(data) for name, data in files.items()}}
+    return {**files, MANIFEST: json.dumps(manifest, indent=1).encode()}
+
+
+def _replace(folder: Path, files: Mapping[str, bytes]) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=f".{folder.name}-", dir=folder.parent))
     new, old = scratch / "new", scratch / "old"
     try:
-        for name, data in {**files, MANIFEST: json.dumps(manifest, indent=1).encode()}.items():
+        for name, data in with_manifest(files).items():
             write_file(_inside(new, name), data)
         if folder.exists():
             shutil.copymode(folder, new)

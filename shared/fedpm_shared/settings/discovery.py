@@ -16,18 +16,18 @@ class DiscoverSettings(JobSettings):
     method: Literal["best", "fedgaspd", "fedcgaspd"] = "best"
     """best: refit a whole front of models to the sites' automata. fedgaspd: merge them into one.
     fedcgaspd: merge those that are alike."""
-    population: int = Field(default=50, ge=1)
+    population: int = Field(default=50, ge=1, le=100_000)
     """Candidates in each generation of the genetic search."""
-    generations: int = Field(default=50, ge=0)
+    generations: int = Field(default=50, ge=0, le=100_000)
     """Generations of the genetic search."""
-    parents: int = Field(default=8, ge=1)
+    parents: int = Field(default=8, ge=1, le=100_000)
     """Parents that each generation picks from the front."""
-    unfold_depth: int = Field(default=2, ge=1)
+    unfold_depth: int = Field(default=2, ge=1, le=100_000)
     """How often a state may recur on a path when one automaton is merged into another."""
     max_size: int = Field(default=1000, ge=1, le=100_000)
     """The largest model, in states plus transitions. With fedgaspd and fedcgaspd it bounds each
     site's model, and a merged one may be larger."""
-    max_activities: int | None = Field(default=None, ge=1)
+    max_activities: int | None = Field(default=None, ge=1, le=100_000)
     """Show only this many of the most common activities. By default all, or 25 if the sites have
     more than 60."""
 

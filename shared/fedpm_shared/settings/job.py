@@ -8,6 +8,8 @@ from fedpm_shared.settings.preparation import Preparation
 DEFAULT_MIN_CASES = 5
 MAX_VOCABULARY = 5_000
 
+_YEAR = 365 * 24 * 3600
+
 
 class JobSettings(Preparation):
     kind: str
@@ -52,11 +54,11 @@ class Membership(Settings):
     min_sites: int | None = Field(default=None, ge=1)
     """The fewest sites to go on with. By default 2 to discover and otherwise 3, or all that
     are asked if those are fewer."""
-    wait: float = Field(default=120, ge=0)
+    wait: float = Field(default=120, ge=0, le=_YEAR)
     """Seconds to wait for sites to connect, at the start and whenever too few are left."""
-    deadline: float = Field(default=1800, gt=0)
+    deadline: float = Field(default=1800, gt=0, le=_YEAR)
     """Seconds that a site has to answer one request."""
-    approval_wait: float = Field(default=3 * 24 * 3600, ge=0)
+    approval_wait: float = Field(default=3 * 24 * 3600, ge=0, le=_YEAR)
     """Seconds to wait for sites that approve each job."""
 
     @field_validator("sites")

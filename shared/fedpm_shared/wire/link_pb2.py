@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x66\x65\x64pm_shared/wire/link.proto\x12\nfedpm.link\";\n\x08Greeting\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x10\n\x08protocol\x18\x02 \x01(\r\x12\x0c\n\x04time\x18\x03 \x01(\x01\"\x1b\n\tEnrolment\x12\x0e\n\x06secret\x18\x01 \x01(\t\"2\n\x0b\x45ndingQuery\x12\x10\n\x08received\x18\x01 \x01(\t\x12\x11\n\tpostponed\x18\x02 \x03(\t\"q\n\x06\x45nding\x12\x0b\n\x03job\x18\x01 \x01(\t\x12,\n\x05\x66iles\x18\x02 \x03(\x0b\x32\x1d.fedpm.link.Ending.FilesEntry\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x66\x65\x64pm_shared/wire/link.proto\x12\nfedpm.link\";\n\x08Greeting\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x10\n\x08protocol\x18\x02 \x01(\r\x12\x0c\n\x04time\x18\x03 \x01(\x01\"\x1b\n\tEnrolment\x12\x0e\n\x06secret\x18\x01 \x01(\t\"\x89\x01\n\x07\x43heckIn\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x15\n\rcannot_answer\x18\x02 \x01(\x08\x12\x12\n\nworking_on\x18\x03 \x01(\t\x12\x11\n\tundecided\x18\x04 \x03(\t\x12\x0f\n\x07\x65ntries\x18\x05 \x01(\x04\x12\x0f\n\x07receipt\x18\x06 \x01(\x0c\x12\r\n\x05marks\x18\x07 \x03(\x0c\"T\n\x07Notices\x12\x0c\n\x04over\x18\x01 \x03(\t\x12\x1a\n\rlater_receipt\x18\x02 \x01(\x0cH\x00\x88\x01\x01\x12\r\n\x05marks\x18\x03 \x03(\x0c\x42\x10\n\x0e_later_receipt\"2\n\x0b\x45ndingQuery\x12\x10\n\x08received\x18\x01 \x01(\t\x12\x11\n\tpostponed\x18\x02 \x03(\t\"q\n\x06\x45nding\x12\x0b\n\x03job\x18\x01 \x01(\t\x12,\n\x05\x66iles\x18\x02 \x03(\x0b\x32\x1d.fedpm.link.Ending.FilesEntry\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,10 +37,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GREETING']._serialized_end=103
   _globals['_ENROLMENT']._serialized_start=105
   _globals['_ENROLMENT']._serialized_end=132
-  _globals['_ENDINGQUERY']._serialized_start=134
-  _globals['_ENDINGQUERY']._serialized_end=184
-  _globals['_ENDING']._serialized_start=186
-  _globals['_ENDING']._serialized_end=299
-  _globals['_ENDING_FILESENTRY']._serialized_start=255
-  _globals['_ENDING_FILESENTRY']._serialized_end=299
+  _globals['_CHECKIN']._serialized_start=135
+  _globals['_CHECKIN']._serialized_end=272
+  _globals['_NOTICES']._serialized_start=274
+  _globals['_NOTICES']._serialized_end=358
+  _globals['_ENDINGQUERY']._serialized_start=360
+  _globals['_ENDINGQUERY']._serialized_end=410
+  _globals['_ENDING']._serialized_start=412
+  _globals['_ENDING']._serialized_end=525
+  _globals['_ENDING_FILESENTRY']._serialized_start=481
+  _globals['_ENDING_FILESENTRY']._serialized_end=525
 # @@protoc_insertion_point(module_scope)

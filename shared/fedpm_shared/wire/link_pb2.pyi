@@ -68,6 +68,92 @@ class Enrolment(_message.Message):
 Global___Enrolment: _TypeAlias = Enrolment  # noqa: Y015
 
 @_typing.final
+class CheckIn(_message.Message):
+    """A site's heartbeat. Its answer is Notices."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    CANNOT_ANSWER_FIELD_NUMBER: _builtins.int
+    WORKING_ON_FIELD_NUMBER: _builtins.int
+    UNDECIDED_FIELD_NUMBER: _builtins.int
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    RECEIPT_FIELD_NUMBER: _builtins.int
+    MARKS_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    cannot_answer: _builtins.bool
+    """It cannot record a reply now, and so must not be asked for one."""
+    working_on: _builtins.str
+    """The job that it is working on."""
+    entries: _builtins.int
+    """The length of its audit log, and a sealed note of what it has spent by then. The coordinator
+    keeps the latest pair.
+    """
+    receipt: _builtins.bytes
+    @_builtins.property
+    def undecided(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The jobs that wait for its approval."""
+
+    @_builtins.property
+    def marks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """On connecting: the marks that it was given."""
+
+    def __init__(
+        self,
+        *,
+        version: _builtins.str = ...,
+        cannot_answer: _builtins.bool = ...,
+        working_on: _builtins.str = ...,
+        undecided: _abc.Iterable[_builtins.str] | None = ...,
+        entries: _builtins.int = ...,
+        receipt: _builtins.bytes = ...,
+        marks: _abc.Iterable[_builtins.bytes] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cannot_answer", b"cannot_answer", "entries", b"entries", "marks", b"marks", "receipt", b"receipt", "undecided", b"undecided", "version", b"version", "working_on", b"working_on"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckIn: _TypeAlias = CheckIn  # noqa: Y015
+
+@_typing.final
+class Notices(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OVER_FIELD_NUMBER: _builtins.int
+    LATER_RECEIPT_FIELD_NUMBER: _builtins.int
+    MARKS_FIELD_NUMBER: _builtins.int
+    later_receipt: _builtins.bytes
+    """Present if the site has been further than `entries`, so its folder is an older copy."""
+    @_builtins.property
+    def over(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those of the jobs named that no longer run or wait."""
+
+    @_builtins.property
+    def marks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """One for each revocation, and meaningless to a site. Sites keep them, in case the
+        coordinator's own folder is put back from an older copy.
+        """
+
+    def __init__(
+        self,
+        *,
+        over: _abc.Iterable[_builtins.str] | None = ...,
+        later_receipt: _builtins.bytes | None = ...,
+        marks: _abc.Iterable[_builtins.bytes] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_later_receipt", b"_later_receipt", "later_receipt", b"later_receipt"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_later_receipt", b"_later_receipt", "later_receipt", b"later_receipt", "marks", b"marks", "over", b"over"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__later_receipt: _TypeAlias = _typing.Literal["later_receipt"]  # noqa: Y015
+    _WhichOneofArgType__later_receipt: _TypeAlias = _typing.Literal["_later_receipt", b"_later_receipt"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__later_receipt) -> _WhichOneofReturnType__later_receipt | None: ...
+
+Global___Notices: _TypeAlias = Notices  # noqa: Y015
+
+@_typing.final
 class EndingQuery(_message.Message):
     """Asks for the oldest ending that the site has not received."""
 

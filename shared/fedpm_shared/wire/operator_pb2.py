@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n fedpm_shared/wire/operator.proto\x12\x0e\x66\x65\x64pm.operator\"?\n\nSubmission\x12\x10\n\x08settings\x18\x01 \x01(\t\x12\x12\n\nmembership\x18\x02 \x01(\t\x12\x0b\n\x03out\x18\x03 \x01(\t\"\x15\n\x07JobName\x12\n\n\x02id\x18\x01 \x01(\t\"\x0c\n\nEverything\"\x8d\x02\n\tJobStatus\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12.\n\x05state\x18\x03 \x01(\x0e\x32\x1f.fedpm.operator.JobStatus.State\x12\x11\n\tsubmitted\x18\x04 \x01(\x01\x12\r\n\x05sites\x18\x05 \x03(\t\x12\x0b\n\x03out\x18\x06 \x01(\t\x12\r\n\x05\x65rror\x18\x07 \x01(\t\x12-\n\x08progress\x18\x08 \x01(\x0b\x32\x1b.fedpm.operator.JobProgress\"I\n\x05State\x12\n\n\x06QUEUED\x10\x00\x12\x0b\n\x07RUNNING\x10\x01\x12\x0c\n\x08\x46INISHED\x10\x02\x12\n\n\x06\x46\x41ILED\x10\x03\x12\r\n\tCANCELLED\x10\x04\"\xae\x01\n\x0bJobProgress\x12\r\n\x05stage\x18\x01 \x01(\t\x12\r\n\x05round\x18\x02 \x01(\r\x12\x0e\n\x06rounds\x18\x03 \x01(\r\x12\x35\n\x05sites\x18\x04 \x03(\x0b\x32&.fedpm.operator.JobProgress.SitesEntry\x12\x0c\n\x04note\x18\x05 \x01(\t\x1a,\n\nSitesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\"\n\x04\x46ile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"\x1a\n\tSiteNames\x12\r\n\x05names\x18\x01 \x03(\t2\xc5\x03\n\x08Operator\x12?\n\x06Submit\x12\x1a.fedpm.operator.Submission\x1a\x19.fedpm.operator.JobStatus\x12=\n\x05Watch\x12\x17.fedpm.operator.JobName\x1a\x19.fedpm.operator.JobStatus0\x01\x12?\n\x04List\x12\x1a.fedpm.operator.Everything\x1a\x19.fedpm.operator.JobStatus0\x01\x12<\n\x06\x43\x61ncel\x12\x17.fedpm.operator.JobName\x1a\x19.fedpm.operator.JobStatus\x12<\n\x06Resume\x12\x17.fedpm.operator.JobName\x1a\x19.fedpm.operator.JobStatus\x12\x38\n\x05\x46\x65tch\x12\x17.fedpm.operator.JobName\x1a\x14.fedpm.operator.File0\x01\x12\x42\n\tConnected\x12\x1a.fedpm.operator.Everything\x1a\x19.fedpm.operator.SiteNamesb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n fedpm_shared/wire/operator.proto\x12\x0e\x66\x65\x64pm.operator\"?\n\nSubmission\x12\x10\n\x08settings\x18\x01 \x01(\t\x12\x12\n\nmembership\x18\x02 \x01(\t\x12\x0b\n\x03out\x18\x03 \x01(\t\"\x15\n\x07JobName\x12\n\n\x02id\x18\x01 \x01(\t\"\x0c\n\nEverything\"\xa0\x02\n\tJobStatus\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12.\n\x05state\x18\x03 \x01(\x0e\x32\x1f.fedpm.operator.JobStatus.State\x12\x11\n\tsubmitted\x18\x04 \x01(\x01\x12\r\n\x05sites\x18\x05 \x03(\t\x12\x0b\n\x03out\x18\x06 \x01(\t\x12\r\n\x05\x65rror\x18\x07 \x01(\t\x12-\n\x08progress\x18\x08 \x01(\x0b\x32\x1b.fedpm.operator.JobProgress\x12\x11\n\tsubmitter\x18\t \x01(\t\"I\n\x05State\x12\n\n\x06QUEUED\x10\x00\x12\x0b\n\x07RUNNING\x10\x01\x12\x0c\n\x08\x46INISHED\x10\x02\x12\n\n\x06\x46\x41ILED\x10\x03\x12\r\n\tCANCELLED\x10\x04\"\xae\x01\n\x0bJobProgress\x12\r\n\x05stage\x18\x01 \x01(\t\x12\r\n\x05round\x18\x02 \x01(\r\x12\x0e\n\x06rounds\x18\x03 \x01(\r\x12\x35\n\x05sites\x18\x04 \x03(\x0b\x32&.fedpm.operator.JobProgress.SitesEntry\x12\x0c\n\x04note\x18\x05 \x01(\t\x1a,\n\nSitesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\"\n\x04\x46ile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"\x1a\n\tSiteNames\x12\r\n\x05names\x18\x01 \x03(\t\"k\n\nSiteStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\x0b\n\x03key\x18\x03 \x01(\t\x12\x11\n\tlast_seen\x18\x04 \x01(\x01\x12\x0f\n\x07version\x18\x05 \x01(\t\x12\x0f\n\x07trouble\x18\x06 \x01(\t\")\n\nInvitation\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\r\n\x05hours\x18\x02 \x01(\x01\"K\n\x0bTokenStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04role\x18\x02 \x01(\t\x12\x0f\n\x07\x63reated\x18\x03 \x01(\x01\x12\x0f\n\x07revoked\x18\x04 \x01(\x08\"\x14\n\x04Name\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x16\n\x06Secret\x12\x0c\n\x04text\x18\x01 \x01(\t\"\x06\n\x04\x44one2\x84\x08\n\x08Operator\x12=\n\x05Watch\x12\x17.fedpm.operator.JobName\x1a\x19.fedpm.operator.JobStatus0\x01\x12?\n\x04List\x12\x1a.fedpm.operator.Everything\x1a\x19.fedpm.operator.JobStatus0\x01\x12\x38\n\x05\x46\x65tch\x12\x17.fedpm.operator.JobName\x1a\x14.fedpm.operator.File0\x01\x12\x42\n\tConnected\x12\x1a.fedpm.operator.Everything\x1a\x19.fedpm.operator.SiteNames\x12\x45\n\tListSites\x12\x1a.fedpm.operator.Everything\x1a\x1a.fedpm.operator.SiteStatus0\x01\x12<\n\x06SignIn\x12\x1a.fedpm.operator.Everything\x1a\x16.fedpm.operator.Secret\x12?\n\x06Submit\x12\x1a.fedpm.operator.Submission\x1a\x19.fedpm.operator.JobStatus\x12<\n\x06\x43\x61ncel\x12\x17.fedpm.operator.JobName\x1a\x19.fedpm.operator.JobStatus\x12<\n\x06Resume\x12\x17.fedpm.operator.JobName\x1a\x19.fedpm.operator.JobStatus\x12@\n\nInviteSite\x12\x1a.fedpm.operator.Invitation\x1a\x16.fedpm.operator.Secret\x12\x38\n\nRevokeSite\x12\x14.fedpm.operator.Name\x1a\x14.fedpm.operator.Done\x12\x39\n\x0bReadmitSite\x12\x14.fedpm.operator.Name\x1a\x14.fedpm.operator.Done\x12?\n\x08\x41\x64\x64Token\x12\x1b.fedpm.operator.TokenStatus\x1a\x16.fedpm.operator.Secret\x12\x39\n\x0bRevokeToken\x12\x14.fedpm.operator.Name\x1a\x14.fedpm.operator.Done\x12G\n\nListTokens\x12\x1a.fedpm.operator.Everything\x1a\x1b.fedpm.operator.TokenStatus0\x01\x12<\n\x06\x42\x61\x63kup\x12\x1a.fedpm.operator.Everything\x1a\x14.fedpm.operator.File0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,17 +40,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EVERYTHING']._serialized_start=140
   _globals['_EVERYTHING']._serialized_end=152
   _globals['_JOBSTATUS']._serialized_start=155
-  _globals['_JOBSTATUS']._serialized_end=424
-  _globals['_JOBSTATUS_STATE']._serialized_start=351
-  _globals['_JOBSTATUS_STATE']._serialized_end=424
-  _globals['_JOBPROGRESS']._serialized_start=427
-  _globals['_JOBPROGRESS']._serialized_end=601
-  _globals['_JOBPROGRESS_SITESENTRY']._serialized_start=557
-  _globals['_JOBPROGRESS_SITESENTRY']._serialized_end=601
-  _globals['_FILE']._serialized_start=603
-  _globals['_FILE']._serialized_end=637
-  _globals['_SITENAMES']._serialized_start=639
-  _globals['_SITENAMES']._serialized_end=665
-  _globals['_OPERATOR']._serialized_start=668
-  _globals['_OPERATOR']._serialized_end=1121
+  _globals['_JOBSTATUS']._serialized_end=443
+  _globals['_JOBSTATUS_STATE']._serialized_start=370
+  _globals['_JOBSTATUS_STATE']._serialized_end=443
+  _globals['_JOBPROGRESS']._serialized_start=446
+  _globals['_JOBPROGRESS']._serialized_end=620
+  _globals['_JOBPROGRESS_SITESENTRY']._serialized_start=576
+  _globals['_JOBPROGRESS_SITESENTRY']._serialized_end=620
+  _globals['_FILE']._serialized_start=622
+  _globals['_FILE']._serialized_end=656
+  _globals['_SITENAMES']._serialized_start=658
+  _globals['_SITENAMES']._serialized_end=684
+  _globals['_SITESTATUS']._serialized_start=686
+  _globals['_SITESTATUS']._serialized_end=793
+  _globals['_INVITATION']._serialized_start=795
+  _globals['_INVITATION']._serialized_end=836
+  _globals['_TOKENSTATUS']._serialized_start=838
+  _globals['_TOKENSTATUS']._serialized_end=913
+  _globals['_NAME']._serialized_start=915
+  _globals['_NAME']._serialized_end=935
+  _globals['_SECRET']._serialized_start=937
+  _globals['_SECRET']._serialized_end=959
+  _globals['_DONE']._serialized_start=961
+  _globals['_DONE']._serialized_end=967
+  _globals['_OPERATOR']._serialized_start=970
+  _globals['_OPERATOR']._serialized_end=1998
 # @@protoc_insertion_point(module_scope)

@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class OperatorStub:
-    """Missing associated documentation comment in .proto file."""
+    """For a viewer
+    """
 
     def __init__(self, channel):
         """Constructor.
@@ -34,11 +35,6 @@ class OperatorStub:
         Args:
             channel: A grpc.Channel.
         """
-        self.Submit = channel.unary_unary(
-                '/fedpm.operator.Operator/Submit',
-                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Submission.SerializeToString,
-                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
-                _registered_method=True)
         self.Watch = channel.unary_stream(
                 '/fedpm.operator.Operator/Watch',
                 request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
@@ -47,16 +43,6 @@ class OperatorStub:
         self.List = channel.unary_stream(
                 '/fedpm.operator.Operator/List',
                 request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
-                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
-                _registered_method=True)
-        self.Cancel = channel.unary_unary(
-                '/fedpm.operator.Operator/Cancel',
-                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
-                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
-                _registered_method=True)
-        self.Resume = channel.unary_unary(
-                '/fedpm.operator.Operator/Resume',
-                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
                 response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
                 _registered_method=True)
         self.Fetch = channel.unary_stream(
@@ -69,17 +55,71 @@ class OperatorStub:
                 request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
                 response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.SiteNames.FromString,
                 _registered_method=True)
+        self.ListSites = channel.unary_stream(
+                '/fedpm.operator.Operator/ListSites',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.SiteStatus.FromString,
+                _registered_method=True)
+        self.SignIn = channel.unary_unary(
+                '/fedpm.operator.Operator/SignIn',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Secret.FromString,
+                _registered_method=True)
+        self.Submit = channel.unary_unary(
+                '/fedpm.operator.Operator/Submit',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Submission.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+                _registered_method=True)
+        self.Cancel = channel.unary_unary(
+                '/fedpm.operator.Operator/Cancel',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+                _registered_method=True)
+        self.Resume = channel.unary_unary(
+                '/fedpm.operator.Operator/Resume',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+                _registered_method=True)
+        self.InviteSite = channel.unary_unary(
+                '/fedpm.operator.Operator/InviteSite',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Invitation.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Secret.FromString,
+                _registered_method=True)
+        self.RevokeSite = channel.unary_unary(
+                '/fedpm.operator.Operator/RevokeSite',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Name.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Done.FromString,
+                _registered_method=True)
+        self.ReadmitSite = channel.unary_unary(
+                '/fedpm.operator.Operator/ReadmitSite',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Name.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Done.FromString,
+                _registered_method=True)
+        self.AddToken = channel.unary_unary(
+                '/fedpm.operator.Operator/AddToken',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.TokenStatus.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Secret.FromString,
+                _registered_method=True)
+        self.RevokeToken = channel.unary_unary(
+                '/fedpm.operator.Operator/RevokeToken',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Name.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Done.FromString,
+                _registered_method=True)
+        self.ListTokens = channel.unary_stream(
+                '/fedpm.operator.Operator/ListTokens',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.TokenStatus.FromString,
+                _registered_method=True)
+        self.Backup = channel.unary_stream(
+                '/fedpm.operator.Operator/Backup',
+                request_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
+                response_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.File.FromString,
+                _registered_method=True)
 
 
 class OperatorServicer:
-    """Missing associated documentation comment in .proto file."""
-
-    def Submit(self, request, context):
-        """Queues a job. Jobs run one at a time, in the order of their submission.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
+    """For a viewer
+    """
 
     def Watch(self, request, context):
         """The job's status now and at each change, until it ends.
@@ -90,19 +130,6 @@ class OperatorServicer:
 
     def List(self, request, context):
         """Every job, oldest first.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def Cancel(self, request, context):
-        """Missing associated documentation comment in .proto file."""
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
-    def Resume(self, request, context):
-        """Queues a failed job again. It goes on from its last finished step.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -122,14 +149,91 @@ class OperatorServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListSites(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SignIn(self, request, context):
+        """A link that signs in to the console as the caller, once.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Submit(self, request, context):
+        """For an analyst, who may cancel and resume only jobs of their own
+
+        Queues a job. Jobs run one at a time and in order, but pass one that waits for approval.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Cancel(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Resume(self, request, context):
+        """Queues a failed job again. It goes on from its last finished step.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def InviteSite(self, request, context):
+        """For an administrator
+
+        The invite, as JSON.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeSite(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadmitSite(self, request, context):
+        """Lets in a site that a restore has put on hold.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AddToken(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeToken(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListTokens(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Backup(self, request, context):
+        """The file of `fedpm server backup`, in pieces.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_OperatorServicer_to_server(servicer, server):
     rpc_method_handlers = {
-            'Submit': grpc.unary_unary_rpc_method_handler(
-                    servicer.Submit,
-                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Submission.FromString,
-                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.SerializeToString,
-            ),
             'Watch': grpc.unary_stream_rpc_method_handler(
                     servicer.Watch,
                     request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.FromString,
@@ -138,16 +242,6 @@ def add_OperatorServicer_to_server(servicer, server):
             'List': grpc.unary_stream_rpc_method_handler(
                     servicer.List,
                     request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.FromString,
-                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.SerializeToString,
-            ),
-            'Cancel': grpc.unary_unary_rpc_method_handler(
-                    servicer.Cancel,
-                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.FromString,
-                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.SerializeToString,
-            ),
-            'Resume': grpc.unary_unary_rpc_method_handler(
-                    servicer.Resume,
-                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.FromString,
                     response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.SerializeToString,
             ),
             'Fetch': grpc.unary_stream_rpc_method_handler(
@@ -160,6 +254,66 @@ def add_OperatorServicer_to_server(servicer, server):
                     request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.FromString,
                     response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.SiteNames.SerializeToString,
             ),
+            'ListSites': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListSites,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.SiteStatus.SerializeToString,
+            ),
+            'SignIn': grpc.unary_unary_rpc_method_handler(
+                    servicer.SignIn,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Secret.SerializeToString,
+            ),
+            'Submit': grpc.unary_unary_rpc_method_handler(
+                    servicer.Submit,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Submission.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.SerializeToString,
+            ),
+            'Cancel': grpc.unary_unary_rpc_method_handler(
+                    servicer.Cancel,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.SerializeToString,
+            ),
+            'Resume': grpc.unary_unary_rpc_method_handler(
+                    servicer.Resume,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.JobName.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.SerializeToString,
+            ),
+            'InviteSite': grpc.unary_unary_rpc_method_handler(
+                    servicer.InviteSite,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Invitation.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Secret.SerializeToString,
+            ),
+            'RevokeSite': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeSite,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Name.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Done.SerializeToString,
+            ),
+            'ReadmitSite': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadmitSite,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Name.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Done.SerializeToString,
+            ),
+            'AddToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddToken,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.TokenStatus.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Secret.SerializeToString,
+            ),
+            'RevokeToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeToken,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Name.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.Done.SerializeToString,
+            ),
+            'ListTokens': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListTokens,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.TokenStatus.SerializeToString,
+            ),
+            'Backup': grpc.unary_stream_rpc_method_handler(
+                    servicer.Backup,
+                    request_deserializer=fedpm__shared_dot_wire_dot_operator__pb2.Everything.FromString,
+                    response_serializer=fedpm__shared_dot_wire_dot_operator__pb2.File.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'fedpm.operator.Operator', rpc_method_handlers)
@@ -169,34 +323,8 @@ def add_OperatorServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class Operator:
-    """Missing associated documentation comment in .proto file."""
-
-    @staticmethod
-    def Submit(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/fedpm.operator.Operator/Submit',
-            fedpm__shared_dot_wire_dot_operator__pb2.Submission.SerializeToString,
-            fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
+    """For a viewer
+    """
 
     @staticmethod
     def Watch(request,
@@ -241,6 +369,141 @@ class Operator:
             target,
             '/fedpm.operator.Operator/List',
             fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Fetch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fedpm.operator.Operator/Fetch',
+            fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.File.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Connected(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fedpm.operator.Operator/Connected',
+            fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.SiteNames.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSites(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fedpm.operator.Operator/ListSites',
+            fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.SiteStatus.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SignIn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fedpm.operator.Operator/SignIn',
+            fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.Secret.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Submit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fedpm.operator.Operator/Submit',
+            fedpm__shared_dot_wire_dot_operator__pb2.Submission.SerializeToString,
             fedpm__shared_dot_wire_dot_operator__pb2.JobStatus.FromString,
             options,
             channel_credentials,
@@ -307,34 +570,7 @@ class Operator:
             _registered_method=True)
 
     @staticmethod
-    def Fetch(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_stream(
-            request,
-            target,
-            '/fedpm.operator.Operator/Fetch',
-            fedpm__shared_dot_wire_dot_operator__pb2.JobName.SerializeToString,
-            fedpm__shared_dot_wire_dot_operator__pb2.File.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def Connected(request,
+    def InviteSite(request,
             target,
             options=(),
             channel_credentials=None,
@@ -347,9 +583,171 @@ class Operator:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/fedpm.operator.Operator/Connected',
+            '/fedpm.operator.Operator/InviteSite',
+            fedpm__shared_dot_wire_dot_operator__pb2.Invitation.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.Secret.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevokeSite(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fedpm.operator.Operator/RevokeSite',
+            fedpm__shared_dot_wire_dot_operator__pb2.Name.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.Done.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadmitSite(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fedpm.operator.Operator/ReadmitSite',
+            fedpm__shared_dot_wire_dot_operator__pb2.Name.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.Done.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fedpm.operator.Operator/AddToken',
+            fedpm__shared_dot_wire_dot_operator__pb2.TokenStatus.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.Secret.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevokeToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/fedpm.operator.Operator/RevokeToken',
+            fedpm__shared_dot_wire_dot_operator__pb2.Name.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.Done.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTokens(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fedpm.operator.Operator/ListTokens',
             fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
-            fedpm__shared_dot_wire_dot_operator__pb2.SiteNames.FromString,
+            fedpm__shared_dot_wire_dot_operator__pb2.TokenStatus.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Backup(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/fedpm.operator.Operator/Backup',
+            fedpm__shared_dot_wire_dot_operator__pb2.Everything.SerializeToString,
+            fedpm__shared_dot_wire_dot_operator__pb2.File.FromString,
             options,
             channel_credentials,
             insecure,

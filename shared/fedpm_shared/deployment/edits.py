@@ -1,8 +1,9 @@
-"""Telling an edit of a site's settings from an accident. A file that was cut short or put back
-from a backup is still valid, and would loosen the site's rules without a word."""
+"""Telling an edit of a folder's settings from an accident. A file that was cut short or put back
+from a backup is still valid, and would loosen the rules without a word."""
 
 import logging
 from pathlib import Path
+from typing import Literal
 
 from fedpm_shared.errors import InputError
 from fedpm_shared.store import Store
@@ -10,7 +11,7 @@ from fedpm_shared.store import Store
 logger = logging.getLogger("fedpm")
 
 
-def check_edit(path: Path, store: Store) -> None:
+def check_edit(path: Path, store: Store, side: Literal["client", "server"]) -> None:
     """Raise InputError for such a file, and remember any other."""
     changed, text = _version(path)
     if (stored := store.get(f"files/{path.name}")) is not None:
@@ -21,7 +22,7 @@ def check_edit(path: Path, store: Store) -> None:
             fault = "is cut short" if known.startswith(text) else "is older than the one last used"
             raise InputError(
                 f"{path} {fault}. Put the right one back or, if this one is right, run "
-                f"`fedpm client repair --dir {path.parent}`."
+                f"`fedpm {side} repair --dir {path.parent}`."
             )
         logger.info("%s has changed.", path)
     accept_edit(path, store)

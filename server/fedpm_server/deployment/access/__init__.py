@@ -1,0 +1,1 @@
+"""Who is let in: sites by their keys, and people by their tokens."""

@@ -1,0 +1,1 @@
+"""Keeping a coordinator running: its health, its backups and its repair."""

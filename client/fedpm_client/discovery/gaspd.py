@@ -12,6 +12,7 @@ from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.discovery.search.fitting import Fitted, fit
 from fedpm_shared.discovery.search.pareto import pareto_front
 from fedpm_shared.settings.discovery import DiscoverSettings
+from fedpm_shared.stopping import stop_if_asked
 
 _MAX_TOLERANCE = 15.0
 _UNFILTERED_SHARE = 0.3
@@ -76,6 +77,7 @@ class _Breeder:
     def hatch(self, brood: Floats) -> list[_Candidate]:
         candidates = []
         for genes in brood:
+            stop_if_asked()
             if (parameters := self._parameters(*genes.tolist())) in self._tried:
                 continue
             self._tried.add(parameters)

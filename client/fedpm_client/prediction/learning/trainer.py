@@ -17,6 +17,7 @@ from fedpm_shared.prediction.architecture import Architecture, Weights
 from fedpm_shared.prediction.differentiable import DifferentiableNetwork
 from fedpm_shared.prediction.recurrence import Indices
 from fedpm_shared.settings.training import TrainSettings
+from fedpm_shared.stopping import stop_if_asked
 
 _MOMENTUM, _MEMORY = 0.9, 0.99
 
@@ -79,6 +80,7 @@ def descend(
     paces = torch.as_tensor(pace, device=weights.device)
     with one_thread(), torch.enable_grad():
         for step, gradient_at in enumerate(steps, start=1):
+            stop_if_asked()
             gradient = gradient_at(weights.detach().requires_grad_())
             if settings.strategy == "fedprox":
                 gradient.add_(weights - start, alpha=settings.proximal_mu)

@@ -17,6 +17,7 @@ from fedpm_shared.discovery.search.moves import scratch_for, sweep
 from fedpm_shared.discovery.search.pareto import best_within, pareto_front
 from fedpm_shared.discovery.search.pruning import Pruning
 from fedpm_shared.discovery.search.replaying import CELL, TOTAL, Prices, Replayed, lay
+from fedpm_shared.stopping import stop_if_asked
 
 _FIRST_PRICE, _LATE_PRICE = 1 / 4, 1 / 1000
 """In bits for each event of the log."""
@@ -126,6 +127,7 @@ class Search:
         """Make the moves that pay at this price."""
         prices = Prices(float(price), self._case_price, self._min_cases, _N_LOG_N)
         for _ in range(_SWEEPS):
+            stop_if_asked()
             if not sweep(self._log, prices, self._scratch):
                 break
         return self.model()

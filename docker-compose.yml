@@ -1,5 +1,6 @@
 # A coordinator and three sites with generated logs. `docker compose up` enrols the sites, runs
-# the jobs and leaves the results in out/compose. `docker compose down --volumes` forgets it all.
+# the jobs, leaves the results in out/compose and prints a link to the console.
+# `docker compose down --volumes` forgets it all.
 name: fedpm
 
 x-service: &service
@@ -23,6 +24,8 @@ services:
       FEDPM_HOST: ${FEDPM_HOST:-coordinator}
       FEDPM_PORT: ${FEDPM_PORT:-9443}
       FEDPM_OPERATOR_PORT: ${FEDPM_OPERATOR_PORT:-9444}
+      FEDPM_CONSOLE_PORT: ${FEDPM_CONSOLE_PORT:-9445}
+    ports: ["127.0.0.1:${FEDPM_CONSOLE_PORT:-9445}:${FEDPM_CONSOLE_PORT:-9445}"]
     healthcheck:
       test:
         - CMD
@@ -31,7 +34,7 @@ services:
         - import socket; socket.create_connection(("127.0.0.1", ${FEDPM_OPERATOR_PORT:-9444}))
       interval: 3s
       start_period: 2m
-    networks: [factory, office, warehouse]
+    networks: [console, factory, office, warehouse]
     volumes:
       - coordinator:/home/fedpm/data
       - factory-invite:/home/fedpm/invites/factory
@@ -76,7 +79,19 @@ services:
       results-folder: {condition: service_completed_successfully}
     volumes: ["coordinator:/home/fedpm/data:ro", "./out/compose:/home/fedpm/results"]
 
+  # Prints a link that signs in, as the last line.
+  console:
+    <<: *service
+    command: [fedpm, server, console, --dir, data]
+    network_mode: service:coordinator
+    depends_on:
+      coordinator: {condition: service_healthy}
+      jobs: {condition: service_completed_successfully}
+    volumes: ["coordinator:/home/fedpm/data:ro"]
+
 networks:
+  # Docker publishes no port from an internal network.
+  console:
   factory: {internal: true}
   office: {internal: true}
   warehouse: {internal: true}

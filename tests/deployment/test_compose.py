@@ -5,12 +5,14 @@ import os
 import re
 import shutil
 import site
+import ssl
 import subprocess
 import sys
 import sysconfig
 from contextlib import closing
 from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.deployment.processes import ONE_THREAD, Processes, eventually, free_ports
@@ -26,8 +28,8 @@ pytestmark = pytest.mark.skipif(not shutil.which("docker-compose"), reason="need
 
 @pytest.fixture(scope="module")
 def services():
-    port, operator_port = map(str, free_ports(2))
-    local = {"FEDPM_HOST": "127.0.0.1", "FEDPM_PORT": port, "FEDPM_OPERATOR_PORT": operator_port}
+    ports = ("FEDPM_PORT", "FEDPM_OPERATOR_PORT", "FEDPM_CONSOLE_PORT")
+    local = {"FEDPM_HOST": "127.0.0.1", **dict(zip(ports, map(str, free_ports(3)), strict=True))}
     command = ["docker-compose", "config", "--format", "json"]
     return json.loads(subprocess.check_output(command, cwd=ROOT, env=os.environ | local))[
         "services"
@@ -62,7 +64,9 @@ def test_no_site_shares_a_volume_or_a_network_with_another(services):
                 assert sources(services[name]) & sources(service) == expected
             if other in {*SITES} - {name}:
                 assert not services[name]["networks"].keys() & service["networks"].keys()
-    assert not any("ports" in service for service in services.values())
+    (published,) = (port for service in services.values() for port in service.get("ports", ()))
+    console = services["coordinator"]["environment"]["FEDPM_CONSOLE_PORT"]
+    assert (published["host_ip"], published["published"]) == ("127.0.0.1", console)
 
 
 def test_the_image_has_a_folder_for_each_volume(services):
@@ -106,9 +110,16 @@ def test_the_services_enrol_and_run_every_job_from_the_wheel(services, installed
     where = ["python", "-c", "import fedpm_shared; print(fedpm_shared.__file__)"]
     assert subprocess.check_output(where, text=True, **container("jobs")).startswith(str(installed))
     with closing(Processes(tmp_path)) as processes:
-        for name in services:
+        for name in services.keys() - {"console"}:
             up(name)
         assert processes.running["jobs"].wait(timeout=900) == 0, processes.output("jobs")
+        up("console")
+        assert processes.running["console"].wait(timeout=120) == 0
+        trusted = ssl.create_default_context(cafile=tmp_path / "volumes/coordinator/ca.pem")
+        link = processes.output("console").split()[0]
+        with httpx.Client(verify=trusted, follow_redirects=True, timeout=120) as browser:
+            assert link.startswith("https:") and "3 of 3 connected" in browser.get(link).text
+            assert browser.get(httpx.URL(link).join("/static/console.css")).is_success
     for kind in ("measure", "discover", "train"):
         folder = tmp_path / "volumes/compose" / kind
         assert json.loads((folder / "result.json").read_text())["participants"] == list(SITES)

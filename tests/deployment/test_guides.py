@@ -1,4 +1,4 @@
-"""The two guides, word for word: from `server init` to both jobs' results."""
+"""The guides, word for word: from `server init` to both jobs' results."""
 
 import json
 import os
@@ -33,7 +33,7 @@ def blocks(page, heading, language):
 @pytest.fixture
 def processes(tmp_path):
     try:
-        for port in (9443, 9444):
+        for port in (9443, 9444, 9445):
             socket.create_server(("127.0.0.1", port)).close()
     except OSError:
         pytest.skip("the guide's ports are in use")
@@ -97,9 +97,14 @@ def test_the_guides_lead_to_every_result(processes, tmp_path):
     assert "revoked" in follow("coordinator.md", "Remove a site", centre)
     assert processes.running.pop("west").wait(timeout=120) == 2
     assert "revoked" in processes.output("west")
-    (script,) = blocks("coordinator.md", "The two ports", "python")
+    assert "http://127.0.0.1:9445/sign-in" in follow("console.md", "Open it", centre)
+    assert "ana" in follow("console.md", "People and roles", centre)
+    assert "discover-" in follow("console.md", "From another machine", centre)
+    follow("upkeep.md", "Back up", centre)
+    (script,) = blocks("coordinator.md", "The ports", "python")
     assert run([sys.executable, "-c", script], centre).startswith("models/")
 
     for name in ("north", "centre"):
         assert processes.stop(name) == 0
+    assert "revoked" in follow("upkeep.md", "Restore", centre)
     assert not any("Traceback" in processes.output(name) for name in ("centre", *SITES))

@@ -11,9 +11,11 @@ from fedpm_client.privacy.approval import Approvals
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.privacy.sampling import drawn_samples
 from fedpm_shared.errors import JobError
+from fedpm_shared.kinds import KINDS
 from fedpm_shared.masking.ring import RingVector
 from fedpm_shared.prediction.totals import Update
 from fedpm_shared.settings.discovery import DiscoverSettings
+from fedpm_shared.settings.measuring import MeasureSettings
 from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.wire.federation_pb2 import Vector
 from fedpm_shared.wire.packing import unpack
@@ -24,7 +26,7 @@ from tests.privacy.subtractions import cases_of, trace_of
 DEFAULT = {"leave_out_share": Policy().leave_out_share}
 EXACT = {"leave_out_share": 0}
 QUICK = {"population": 4, "generations": 1, "max_size": 40}
-ALONE = {"min_sites_discover": 1, "min_sites_train": 1, "require_secure_aggregation": False}
+ALONE = {"min_sites": dict.fromkeys(KINDS, 1), "require_secure_aggregation": False}
 PLAIN = {"secure_aggregation": False}
 TRAINING = {"rounds": 2, "embedding": 8, "hidden": 8, "holdout": "random", **PLAIN}
 
@@ -125,13 +127,15 @@ def test_the_totals_of_training_do_not_give_the_length_of_an_added_case(log, pol
 def test_every_figure_of_every_job_comes_from_a_sample(log):
     rig = alone(log)
     rig.run(DiscoverSettings(**QUICK), name="discover")
+    rig.run(MeasureSettings(**PLAIN), name="measure")
     rig.run(TrainSettings(compare=True, patience=1, **TRAINING), name="train")
     figures = [
         one for one in rig.audits["a"] if one.kind not in ("Advert", "SealedShares", "OpenShares")
     ]
     assert all(entry.sample for entry in figures)
     kinds = {(entry.job, entry.step.split("/")[-1].replace("count", "train")) for entry in figures}
-    assert len({entry.sample for entry in figures}) == len(kinds) == 9
+    assert {job for job, _ in kinds} == {"discover", "measure", "train"}
+    assert len({entry.sample for entry in figures}) == len(kinds)
 
 
 def test_many_slightly_different_jobs_reach_the_limit_and_then_wait(log):

@@ -130,8 +130,8 @@ def test_settings_and_vocabulary_cannot_change_during_a_job():
 def test_a_site_can_list_the_only_keys_that_it_sums_with():
     rig = adding_rig("abc")
     keys = {n: fingerprint(public_identity(s.identity.public_key())) for n, s in rig.sites.items()}
-    rig.policies["a"] = Policy(trusted_keys=[keys["b"], keys["c"]])
-    rig.policies["b"] = Policy(trusted_keys=[keys["a"]])
+    rig.policies["a"] = Policy(trusted_keys=[keys["b"], keys["c"]], leave_out_share=0)
+    rig.policies["b"] = Policy(trusted_keys=[keys["a"]], leave_out_share=0)
     federation = rig.federation()
     assert total_of(federation)[0] == ["a", "c"]
     assert "trusted_keys" in record_of(federation).sites[1].left

@@ -8,7 +8,12 @@ from statistics import NormalDist
 import numpy as np
 
 from fedpm_shared.arrays import Floats
-from fedpm_shared.measuring.histograms import chance_of_longer, middles, percentiles
+from fedpm_shared.measuring.histograms import (
+    chance_of_longer,
+    lead_at_the_median,
+    middles,
+    percentiles,
+)
 from fedpm_shared.measuring.result import Finding, Subject
 from fedpm_shared.measuring.totals import Table
 
@@ -45,16 +50,20 @@ class Comparison:
         ]
 
     def _durations(self, subject: Subject, name: str) -> list[Finding]:
-        """By the test of Mann and Whitney. A case counts once, however often it repeats a step."""
+        """By the test of Mann and Whitney or, for groups that differ more in the middle than at
+        their ends, by Mood's. A case counts once, however often it repeats a step."""
         ours, theirs = self.own[name].totals, self.others[name].totals
         sizes = [np.minimum(one.cases, one.histograms.sum(axis=1))[:-1] for one in (ours, theirs)]
         rows, found = np.flatnonzero(np.minimum(*sizes) >= _FEWEST_CASES), []
         for row in rows.tolist():
             pair = np.stack([ours.histograms[row], theirs.histograms[row]])
             own, others = percentiles(pair, (0.5,), self.min_cases)[:, 0].tolist()
-            error = math.sqrt(_NOISE * sum(1 / size[row] for size in sizes) / 12)
-            score = (chance_of_longer(*pair) - 0.5) / error * math.copysign(1, own - others)
-            if score > _certain(len(rows)) and max(own, others) > _LEAST_RATIO * min(own, others):
+            error = math.copysign(
+                math.sqrt(_NOISE * sum(1 / size[row] for size in sizes)), own - others
+            )
+            leads = (chance_of_longer(*pair) - 0.5) * math.sqrt(12), lead_at_the_median(*pair) * 2
+            is_certain = max(lead / error for lead in leads) > _certain(len(leads) * len(rows))
+            if is_certain and max(own, others) > _LEAST_RATIO * min(own, others):
                 found.append(
                     (
                         abs(own - others) * sizes[0][row],

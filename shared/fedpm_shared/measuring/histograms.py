@@ -50,6 +50,14 @@ def chance_of_longer(ours: Floats, theirs: Floats) -> float:
     return float(ours @ (theirs.cumsum() - theirs / 2) / ours.sum() / theirs.sum())
 
 
+def lead_at_the_median(ours: Floats, theirs: Floats) -> float:
+    """By how much more of our durations than of theirs exceed the median of both."""
+    both = (ours + theirs).cumsum()
+    middle = np.searchsorted(both, both[-1] / 2)
+    above = [(one[middle + 1 :].sum() + one[middle] / 2) / one.sum() for one in (ours, theirs)]
+    return float(above[0] - above[1])
+
+
 def rebinned(histograms: Floats, bins: int) -> Floats:
     """With each bin moved to the nearest of this many."""
     if bins == histograms.shape[1]:

@@ -5,9 +5,17 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 
+_LIMIT = "POLARS_MAX_THREADS"
+"""polars reads it when it first works, so one variable limits both it and fedpm."""
+
+
+def limit_cores(most: int | None) -> None:
+    if most is not None:
+        os.environ[_LIMIT] = str(min(most, available_cores()))
+
 
 def available_cores() -> int:
-    return os.process_cpu_count() or 1
+    return int(os.environ.get(_LIMIT) or os.process_cpu_count() or 1)
 
 
 def side_by_side[Item, Made](work: Callable[[Item], Made], items: Iterable[Item]) -> list[Made]:

@@ -133,7 +133,7 @@ def test_from_the_first_invite_to_a_report_and_a_revocation(deployment, open_pag
     north.policy_file.write_text(policy.to_toml())
     job = submit(analyst, "Discover", QUICK)
     expect(analyst.locator("li", has_text="north")).to_contain_text("awaiting approval")
-    assert Approvals(north.store()).submitter(job) == "ana@north.example"
+    assert Approvals(north.store()).waiting()[job].submitter == "ana@north.example"
     forms = [f"/jobs/new/{kind}" for kind in KINDS]
     deployment.operator.invite("a" * 64)
     jobs = [f"/jobs/{job}", f"/jobs/{cancelled}"]

@@ -75,7 +75,7 @@ def test_an_older_copy_stops_and_a_repair_counts_what_was_spent(coordinator, fol
     SiteFolder(older).repair()
     store = SiteFolder(older).store()
     assert Budget(store).spent() == Budget(folder.store()).spent()
-    assert len(drawn_samples(store).items()) == len(drawn_samples(folder.store()).items())
+    assert len(drawn_samples(store)) == len(drawn_samples(folder.store()))
     with pytest.raises(JobError, match="privacy budget"):
         rig_on(older).run(private(3), name="next")
     with connect(folder) as connection:

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 import pytest
 
-from fedpm_client.deployment.folder import SiteFolder, SiteSettings
+from fedpm_client.deployment.folder import SiteFolder
 from fedpm_client.deployment.serving import connect
+from fedpm_client.deployment.settings import SiteSettings
 from fedpm_client.privacy.budget import Budget
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.privacy.sampling import drawn_samples
@@ -42,7 +43,9 @@ def history(tmp_path_factory):
     """A site's folder as it is now, and as it was before it had rules or had spent anything."""
     root = tmp_path_factory.mktemp("history")
     (folder := SiteFolder(root / "now")).path.mkdir()
-    settings = SiteSettings(site="a", host="127.0.0.1", port=1, log=write_log(root / "log.csv", 0))
+    settings = SiteSettings(
+        site="a", host="127.0.0.1", port=1, log=str(write_log(root / "log.csv", 0))
+    )
     write_toml(folder.settings_file, "", settings)
     folder.policy_file.write_text(Policy(**ALONE).to_toml())
     folder.key_file.write_bytes(key_to_pem(new_identity()))
@@ -65,7 +68,7 @@ def path(history, tmp_path):
 def assert_remembers_everything(path):
     folder = SiteFolder(path)
     assert Budget(folder.store()).spent()[0] >= 8
-    assert len(drawn_samples(folder.store()).items()) >= 8
+    assert len(drawn_samples(folder.store())) >= 8
     assert folder.policy() == STRICT
     assert folder.settings().reading.collapse_repeats
     with pytest.raises(JobError, match="privacy budget"):
@@ -78,7 +81,7 @@ def test_the_site_goes_on_safely_or_stops_and_names_the_fix(name, accident, path
     accident(path / name, history / "older" / name)
     try:
         folder = SiteFolder(path)
-        folder.site().policy()
+        folder.site().logs("default").policy()
         connect(folder).__exit__()
     except InputError as error:
         assert name in str(error)

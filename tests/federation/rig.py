@@ -14,7 +14,7 @@ from fedpm.simulation.run import app_of
 from fedpm_client.privacy.outgoing import Summand
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.runtime.site import Site
-from fedpm_client.runtime.source import LogInMemory
+from fedpm_client.runtime.source import HeldLog, LogInMemory, LogSource
 from fedpm_client.runtime.task import Task, start_task
 from fedpm_server.app import run_job
 from fedpm_server.federation.federation import Federation
@@ -113,6 +113,7 @@ class TappedGrid(LocalGrid):
 @dataclass
 class Rig:
     sites: dict[str, Site] = field(default_factory=dict)
+    sources: dict[str, LogSource] = field(default_factory=dict)
     policies: dict[str, Policy] = field(default_factory=dict)
     audits: dict[str, list] = field(default_factory=dict)
     faults: list[Exception] = field(default_factory=list)
@@ -127,10 +128,10 @@ class Rig:
         """The site leaves out no case unless it is told to, so that tests can count exactly."""
         log = fedpm.read_log(frame_of(["ab"] * 6) if log is None else log)
         self.policies[name], self.audits[name] = Policy(**{"leave_out_share": 0, **policy}), []
+        self.sources[name] = LogInMemory(log)
         self.sites[name] = Site(
             name,
-            LogInMemory(log),
-            lambda: self.policies[name],
+            lambda _: HeldLog(self.sources[name], lambda: self.policies[name]),
             new_identity(),
             name.encode(),
             store or Store(),

@@ -79,14 +79,10 @@ def test_an_unreadable_reply_costs_only_the_step(spoil):
     assert federation.members == ["a", "b", "c"]
 
 
-def test_a_site_whose_log_changes_leaves_the_job():
-    class Changed:
-        def fingerprint(self):
-            return "other"
-
+def test_a_site_whose_rules_change_leaves_the_job():
     rig = adding_rig("abc")
     federation = rig.federation()
-    rig.sites["b"].source = Changed()
+    rig.policies["b"] = rig.policies["b"].model_copy(update={"min_cases": 6})
     assert total_of(federation)[0] == federation.members == ["a", "c"]
     assert "changed" in record_of(federation).sites[1].left
 
@@ -97,7 +93,7 @@ def test_approval_is_awaited_past_the_usual_wait():
 
     def approve_on_third_request(_):
         if len(rig.sent("c")) == 3 and approvals.waiting():
-            assert approvals.waiting() == {"job": DiscoverSettings()}
+            assert approvals.waiting()["job"].settings == DiscoverSettings()
             approvals.decide("job", approve=True)
 
     assert rig.federation(wait=0, watcher=approve_on_third_request).members == ["a", "b", "c"]

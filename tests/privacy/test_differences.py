@@ -10,6 +10,7 @@ from fedpm.demo.generator import generate_sites
 from fedpm_client.privacy.approval import Approvals
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.privacy.sampling import drawn_samples
+from fedpm_client.runtime.source import LogInMemory
 from fedpm_shared.errors import JobError
 from fedpm_shared.kinds import KINDS
 from fedpm_shared.masking.ring import RingVector
@@ -18,6 +19,7 @@ from fedpm_shared.settings.discovery import DiscoverSettings
 from fedpm_shared.settings.measuring import MeasureSettings
 from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.wire.federation_pb2 import Vector
+from fedpm_shared.wire.measuring_pb2 import SparseTotals
 from fedpm_shared.wire.packing import unpack
 from tests.federation.rig import Rig, frame_of
 from tests.privacy import subtractions
@@ -82,15 +84,13 @@ def answers(rig, settings, name):
 
 
 def samples(rig):
-    return len(drawn_samples(rig.sites["a"].store).items())
+    return len(drawn_samples(rig.sites["a"].store))
 
 
 def test_discovering_again_under_any_seed_gives_nothing_new(log):
     rig = alone(log)
     first, drawn = answers(rig, DiscoverSettings(**QUICK), "first"), samples(rig)
-    rig.sites["a"].source = replace(
-        rig.sites["a"].source, log=replace(log, log=log.log.take(np.arange(log.cases)[::-1]))
-    )
+    rig.sources["a"] = LogInMemory(replace(log, log=log.log.take(np.arange(log.cases)[::-1])))
     again = answers(rig, DiscoverSettings(seed=7, **QUICK), "again")
     assert [again[step] for step in ("join", "1/train")] == [first["join"], first["1/train"]]
     assert samples(rig) == drawn > 0
@@ -129,9 +129,9 @@ def test_every_figure_of_every_job_comes_from_a_sample(log):
     rig.run(DiscoverSettings(**QUICK), name="discover")
     rig.run(MeasureSettings(**PLAIN), name="measure")
     rig.run(TrainSettings(compare=True, patience=1, **TRAINING), name="train")
-    figures = [
-        one for one in rig.audits["a"] if one.kind not in ("Advert", "SealedShares", "OpenShares")
-    ]
+    (shown,) = (one for one in rig.exchanges if one.reply.answer.Is(SparseTotals.DESCRIPTOR))
+    assert not shown.reply.answer.value
+    figures = [one for one in rig.audits["a"] if one.kind != "SparseTotals"]
     assert all(entry.sample for entry in figures)
     kinds = {(entry.job, entry.step.split("/")[-1].replace("count", "train")) for entry in figures}
     assert {job for job, _ in kinds} == {"discover", "measure", "train"}

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fedpm
-from fedpm_client.runtime.source import LogOnDisk
+from fedpm_client.runtime.source import LiveLog
 from fedpm_client.runtime.task import start_task
 from fedpm_shared.errors import JobError, TooLittleDataError
 from fedpm_shared.masking.ring import RingVector
@@ -175,7 +175,7 @@ def test_a_log_that_cannot_be_read_gives_away_neither_path_nor_value(fault, tmp_
         when = MARK if fault == "bad date" else "2024-01-02"
         path.write_text(f"case,activity,timestamp\nk,Open,2024-01-01\nk,Close,{when}\n")
     rig = marked_rig(shared_attributes=["resource"])
-    rig.sites["a"].source = LogOnDisk(path, ReadOptions())
+    rig.sources["a"] = LiveLog(str(path), ReadOptions())
     ties = "resource" if fault == "missing column" else "file"
     result = rig.run(DiscoverSettings(ties=ties, **QUICK)).result
     assert list(result.absent) == ["a"]

@@ -5,12 +5,15 @@ from typing import Annotated
 
 import typer
 
+from fedpm.cli import site_logs
 from fedpm.cli.lists import AsJson, show_json
 from fedpm.cli.options import new_app, with_settings
 from fedpm.cli.preview import preview
 from fedpm.cli.service import until_stopped
+from fedpm.cli.site_logs import Dir
 from fedpm.console import say, show, show_table
 from fedpm_shared.errors import InputError
+from fedpm_shared.settings.job import log_name
 from fedpm_shared.settings.reading import ReadOptions
 lazy from fedpm.results import save_outcome
 lazy from fedpm_client.deployment.checks import check_site
@@ -21,8 +24,7 @@ lazy from fedpm_client.privacy.approval import Approvals
 lazy from fedpm_shared.deployment.invite import Invite
 
 app = new_app("Set up and run a site.")
-
-Dir = Annotated[Path, typer.Option("--dir", metavar="DIR", help="The site's folder.")]
+app.add_typer(site_logs.app, name="log")
 
 
 @app.command()
@@ -30,15 +32,22 @@ Dir = Annotated[Path, typer.Option("--dir", metavar="DIR", help="The site's fold
 def join(
     invite: Annotated[Path, typer.Argument(help="The file from the coordinator.")],
     folder: Dir,
-    log: Annotated[Path, typer.Option(metavar="FILE", help="This site's event log.")],
+    log: Annotated[
+        list[str], typer.Option(metavar="LOG", help="Its event log: a file, folder or database.")
+    ],
     reading: ReadOptions,
     replace: Annotated[
         bool, typer.Option("--replace", help="Enrol anew, keeping the policy and the records.")
     ] = False,
 ) -> None:
     """Enrol with an invite, and set up the site's folder."""
+    if len(log) > 1:
+        raise InputError(
+            "Give --log once. For files that make one log, give their folder. Add any other log "
+            "afterwards, with `fedpm client log add`."
+        )
     site, invitation = SiteFolder(folder), Invite.read(invite)
-    enrol(site, invitation, log, reading, replace=replace)
+    enrol(site, invitation, log[0], reading, replace=replace)
     say(f"Enrolled as {invitation.site}. Review {site.policy_file}: it says what may leave.")
     say(f"Next: fedpm client start --dir {folder}")
 
@@ -55,7 +64,7 @@ def check(folder: Dir) -> None:
     """Test the disk, log, policy, address, certificate, clock and version."""
     failed = []
     for finding in check_site(SiteFolder(folder)):
-        show(f"{finding.item:<12}{finding.verdict:<8}{finding.detail}")
+        show(f"{finding.item:<11} {finding.verdict:<8}{finding.detail}")
         if finding.verdict == "FAILED":
             failed.append(finding.item)
     if failed:
@@ -68,16 +77,18 @@ app.command()(preview)
 @app.command()
 def waiting(folder: Dir, as_json: AsJson = False) -> None:
     """List the jobs that wait for approval here, and who asked for each."""
-    approvals = Approvals(SiteFolder(folder).store())
-    jobs = [(job, approvals.submitter(job), asked) for job, asked in approvals.waiting().items()]
+    jobs = Approvals(SiteFolder(folder).store()).waiting()
     if as_json:
         show_json(
-            {"id": job, "submitter": submitter, "settings": asked.model_dump(mode="json")}
-            for job, submitter, asked in jobs
+            {"id": job, **vars(one), "settings": one.settings.model_dump(mode="json")}
+            for job, one in jobs.items()
         )
     elif jobs:
-        rows = [(job, by, asked.model_dump_json(exclude_defaults=True)) for job, by, asked in jobs]
-        show_table(("Job", "From", "Its own settings"), rows)
+        rows = [
+            (job, one.submitter, one.log, one.settings.model_dump_json(exclude_defaults=True))
+            for job, one in jobs.items()
+        ]
+        show_table(("Job", "From", "Log", "Its own settings"), rows)
     else:
         say("No job is waiting for approval here.")
 
@@ -92,11 +103,12 @@ def approve(
     approvals = Approvals(SiteFolder(folder).store())
     if (job := job or approvals.only_one()) is None:
         raise InputError("No job is waiting for approval here.")
-    settings, submitter = approvals.waiting().get(job), approvals.submitter(job)
-    approvals.decide(job, approve=not decline)
-    asked = settings.model_dump_json(exclude_defaults=True) if settings else ""
+    decided = approvals.decide(job, approve=not decline)
+    asked = decided.settings.model_dump_json(exclude_defaults=True)
     verdict = "Declined" if decline else "Approved"
-    say(f"{verdict} {job} from {submitter}. Its own settings: {asked}")
+    say(
+        f"{verdict} {job} from {decided.submitter}, on the log {decided.log}. Its settings: {asked}"
+    )
 
 
 @app.command()
@@ -108,13 +120,18 @@ def repair(folder: Dir) -> None:
 
 
 @app.command()
-def audit(folder: Dir, as_json: AsJson = False) -> None:
+def audit(
+    folder: Dir,
+    log: Annotated[str | None, typer.Option(metavar="NAME", help="Only those of this log.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """List every message that has left this site."""
     is_empty = True
     for entry in SiteFolder(folder).audit().entries():
-        is_empty = False
         if isinstance(entry, str):
             say(entry)
+        elif log is not None and entry.log != log_name(log):
+            continue
         elif as_json:
             typer.echo(entry.model_dump_json())
         else:
@@ -124,5 +141,6 @@ def audit(folder: Dir, as_json: AsJson = False) -> None:
                 f"{entry.size:>11,} bytes  sha256 {entry.sha256[:12]}"
                 + (f"  held back: {held}" if held else "")
             )
+        is_empty = False
     if is_empty:
-        say("Nothing has left this site.")
+        say(f"Nothing has left this site{f' from a log {log}' if log else ''}.")

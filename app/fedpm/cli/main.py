@@ -21,7 +21,7 @@ lazy from fedpm_shared.kinds import KINDS
 INTERRUPTED = 130
 
 COMMANDS = {
-    "demo": "Run both jobs on three generated sites.",
+    "demo": "Run all three jobs on three generated sites.",
     "inspect": "Show what a log holds, and how it was read.",
     "simulate": "Run a job on logs that you hold, one site for each.",
     "score": "Score a process model on a log, and list the cases that deviate.",

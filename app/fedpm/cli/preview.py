@@ -5,13 +5,15 @@ from typing import Annotated
 
 import typer
 
+from fedpm.cli.site_logs import Dir
 from fedpm.console import show, show_table
 from fedpm_shared.errors import InputError
 from fedpm_shared.kinds import KINDS
-from fedpm_shared.settings.job import JobSettings
+from fedpm_shared.settings.job import DEFAULT_LOG, JobSettings, log_name
 lazy from fedpm.discovery.preview import show_release
 lazy from fedpm.measuring.preview import show_cells
 lazy from fedpm_client.deployment.folder import SiteFolder
+lazy from fedpm_client.deployment.logs import check_has_log
 lazy from fedpm_client.privacy.approval import Approvals
 lazy from fedpm_client.runtime.preview import Preview
 lazy from fedpm_client.runtime.preview import preview as dry_run
@@ -23,7 +25,7 @@ lazy from fedpm_shared.wire.rules import RefusalError
 
 
 def preview(
-    folder: Annotated[Path, typer.Option("--dir", metavar="DIR", help="The site's folder.")],
+    folder: Dir,
     job: Annotated[
         str | None,
         typer.Argument(
@@ -34,13 +36,18 @@ def preview(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.dffa", help="Save the automaton that would leave.")
     ] = None,
+    log: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The log for a kind of job.")
+    ] = None,
 ) -> None:
     """Show what a job would release from this log. Nothing is sent."""
     site = SiteFolder(folder).site()
-    title, settings = _choose(site, job)
+    title, log, settings = _choose(site, job, log and log_name(log))
+    check_has_log(SiteFolder(folder), log)
+    title += "" if log == DEFAULT_LOG else f" on the log {log}"
     show(f"{title}: {settings.kind} {settings.model_dump_json(exclude_defaults=True)}")
     try:
-        seen = dry_run(site, settings)
+        seen = dry_run(site, log, settings)
     except RefusalError as refusal:
         show(f"This site would refuse, because {refusal}. Only the rule's name would leave.")
         if out is not None:
@@ -67,15 +74,17 @@ def preview(
     show("Nothing was sent.")
 
 
-def _choose(site: Site, job: str | None) -> tuple[str, JobSettings]:
+def _choose(site: Site, job: str | None, log: str | None) -> tuple[str, str, JobSettings]:
     approvals = Approvals(site.store)
-    waiting, job = approvals.waiting(), job or approvals.only_one() or "discover"
-    if job in waiting:
-        return f"Job {job} from {approvals.submitter(job)}", waiting[job]
+    waiting, job = approvals.waiting(), job or (not log and approvals.only_one()) or "discover"
+    if asked := waiting.get(job):
+        if log not in (None, asked.log):
+            raise InputError(f"{job} is about the log {asked.log}. Leave out --log.")
+        return f"Job {job} from {asked.submitter}", asked.log, asked.settings
     if job not in KINDS:
         choices = ", ".join([*waiting, *KINDS])
         raise InputError(f"No job {job!r} is waiting here. Name one of: {choices}.")
-    return "A default job", KINDS[job].settings.parse({})
+    return "A default job", log or DEFAULT_LOG, KINDS[job].settings.parse({})
 
 
 def _show_introduction(seen: Preview) -> None:

@@ -8,7 +8,7 @@ from fedpm_client.logs.raw import RawLog
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.runtime.app import client_app
 from fedpm_client.runtime.site import Site, raise_fault
-from fedpm_client.runtime.source import LogInMemory
+from fedpm_client.runtime.source import HeldLog, LogInMemory
 from fedpm_server.app import run_job
 from fedpm_server.job import Job
 from fedpm_shared.flower import ClientApp
@@ -60,10 +60,10 @@ def simulated_site(name: str, log: RawLog, settings: JobSettings) -> Site:
         delta_budget=delta,
         max_vocabulary=2**31,
     ).model_copy(update=settings.work())
+    held = HeldLog(LogInMemory(log), lambda: policy)
     return Site(
         name,
-        LogInMemory(log),
-        policy=lambda: policy,
+        logs=lambda _: held,
         identity=new_identity(),
         secret=f"{settings.seed}/{name}".encode(),
         store=Store(),

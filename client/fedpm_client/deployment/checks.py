@@ -12,14 +12,16 @@ from fedpm_client.link.connection import Connection
 from fedpm_client.link.failures import CertificateError
 from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.logs.names import counted
+from fedpm_client.logs.raw import RawLog
 from fedpm_client.privacy.budget import Budget
+from fedpm_client.privacy.ledger import ANY_LOG
 from fedpm_client.privacy.never_name import check_never_name
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.privacy.sampling import drawn_samples
-from fedpm_client.runtime.source import LogSource
 from fedpm_shared.errors import InputError
 from fedpm_shared.files import check_room
 from fedpm_shared.masking.identity import fingerprint, public_identity
+from fedpm_shared.settings.job import DEFAULT_LOG
 from fedpm_shared.settings.preparation import Preparation
 
 _OF_THE_LINK = ("address", "certificate", "version", "clock", "enrolment")
@@ -39,15 +41,26 @@ def check_site(folder: SiteFolder) -> Iterator[Finding]:
     yield _attempt("disk", lambda: _disk(folder))
     yield (records := _attempt("records", lambda: _records(folder)))
     if records.verdict == "ok":
-        source = cache(folder.source)
-        yield _attempt("log", lambda: _log(source()))
-        yield _attempt("policy", lambda: _policy(folder.policy(), source))
-        yield _attempt("budget", lambda: _budget(folder))
+        for name in sorted(folder.settings().logs, key=lambda name: name != DEFAULT_LOG):
+            yield from _of_log(folder, name)
     yield _attempt("key", lambda: fingerprint(public_identity(folder.identity().public_key())))
     findings = list(_link(folder))
     yield from findings
     for item in _OF_THE_LINK[len(findings) :]:
         yield Finding(item, "skipped", "It depends on the failure above.")
+
+
+def _of_log(folder: SiteFolder, name: str) -> Iterator[Finding]:
+    @cache
+    def events() -> RawLog:
+        held = folder.log(name)
+        assert held is not None
+        return held.source.load(())
+
+    of = "" if name == DEFAULT_LOG else f" {name}"
+    yield _attempt(f"log{of}", lambda: _log(events()))
+    yield _attempt(f"policy{of}", lambda: _policy(folder.policy(name), events))
+    yield _attempt(f"budget{of}", lambda: _budget(folder, name))
 
 
 def _attempt(item: str, check: Callable[[], str]) -> Finding:
@@ -62,27 +75,27 @@ def _disk(folder: SiteFolder) -> str:
     return f"can be written; {shutil.disk_usage(folder.path).free // 10**6:,} MB free"
 
 
-def _log(source: LogSource) -> str:
-    log = prepare(source.load(()), Preparation())
+def _log(events: RawLog) -> str:
+    log = prepare(events, Preparation())
     return f"{log.cases:,} cases, {log.events:,} events, {len(log.activities):,} activities"
 
 
 def _records(folder: SiteFolder) -> str:
-    drawn = len(drawn_samples(folder.store()).items())
+    drawn = len(drawn_samples(folder.store(), ANY_LOG))
     return f"site.db agrees with the audit log; {counted(drawn, 'sample')} drawn"
 
 
-def _policy(policy: Policy, source: Callable[[], LogSource]) -> str:
+def _policy(policy: Policy, events: Callable[[], RawLog]) -> str:
     if policy.never_name:
-        check_never_name(policy, source().load(()))
+        check_never_name(policy, events())
     approval = ", each after approval" if policy.approve_jobs else ""
     return f"allows {', '.join(policy.jobs) or 'no jobs'}{approval}; min_cases {policy.min_cases}"
 
 
-def _budget(folder: SiteFolder) -> str:
-    epsilon, delta = Budget(folder.store()).spent()
+def _budget(folder: SiteFolder, log: str) -> str:
+    epsilon, delta = Budget(folder.store(), log).spent()
     try:
-        policy = folder.policy()
+        policy = folder.policy(log)
     except InputError:
         return f"spent epsilon {epsilon:g} and delta {delta:g}"
     return (

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from fedpm_client.deployment.folder import SiteFolder, SiteSettings
+from fedpm_client.deployment.folder import SiteFolder
+from fedpm_client.deployment.logs import try_log
+from fedpm_client.deployment.settings import HEADING, SiteSettings
 from fedpm_client.link.connection import Connection
 from fedpm_client.link.failures import ShutOutError
-from fedpm_client.logs.reading import read_log
 from fedpm_client.privacy.policy import Policy
 from fedpm_shared.deployment.edits import accept_edit
 from fedpm_shared.deployment.files import key_to_pem, read_key, sole_use, write_toml
@@ -18,15 +19,20 @@ from fedpm_shared.settings.reading import ReadOptions
 
 
 def enrol(
-    folder: SiteFolder, invite: Invite, log: Path, reading: ReadOptions, *, replace: bool = False
+    folder: SiteFolder,
+    invite: Invite,
+    log: str | Path,
+    reading: ReadOptions,
+    *,
+    replace: bool = False,
 ) -> None:
-    """`replace` gives an enrolled site a new key. Its policy, budget and records stay."""
+    """`replace` gives an enrolled site a new key. Its other logs and all records stay."""
     _check_room(folder, replace=replace)
     # A mistake in the log's path or columns must not cost the invite.
-    read_log(log, reading, ())
-    settings = SiteSettings(
-        site=invite.site, host=invite.host, port=invite.port, log=log.absolute(), reading=reading
-    )
+    found, _ = try_log(log, reading)
+    kept = dict(folder.settings()) if folder.settings_file.exists() else {}
+    membership = {"site": invite.site, "host": invite.host, "port": invite.port}
+    settings = SiteSettings(**kept | dict(found) | membership)
     folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     with sole_use(folder.path):
         # It is on disk first: if the answer is lost, the next try must show the same key.
@@ -45,7 +51,7 @@ def enrol(
         if not (folder.policy_file.exists() or folder.settings_file.exists()):
             write_file(folder.policy_file, Policy().to_toml().encode(), private=True)
         write_file(folder.authority_file, invite.authority.encode(), private=True)
-        write_toml(folder.settings_file, "A change applies when the site next starts.", settings)
+        write_toml(folder.settings_file, HEADING, settings)
         new_key.replace(folder.key_file)
         accept_edit(folder.settings_file, folder.store())
 

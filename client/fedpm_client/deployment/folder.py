@@ -1,33 +1,23 @@
 """A site's folder: its key, settings, policy, records and results."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field
-
+from fedpm_client.deployment.settings import HEADING, SiteSettings
+from fedpm_client.logs.databases.address import is_url
 from fedpm_client.privacy.audit import AuditLog
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.privacy.records import Records, repair
 from fedpm_client.privacy.sampling import site_secret
 from fedpm_client.runtime.site import Site
-from fedpm_client.runtime.source import LogOnDisk, LogSource
+from fedpm_client.runtime.snapshots import Snapshots
+from fedpm_client.runtime.source import HeldLog, LiveLog
 from fedpm_shared.deployment.edits import accept_edit, check_edit
-from fedpm_shared.deployment.files import read_key, read_toml, sole_use
-from fedpm_shared.deployment.invite import HOST, SITE_NAME, Port
+from fedpm_shared.deployment.files import read_key, read_toml, sole_use, write_toml
 from fedpm_shared.files import write_file
 from fedpm_shared.masking.identity import Identity
-from fedpm_shared.settings.reading import ReadOptions
+from fedpm_shared.settings.job import DEFAULT_LOG
 from fedpm_shared.store import Store
-
-
-class SiteSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    site: str = Field(pattern=SITE_NAME)
-    host: str = Field(pattern=HOST)
-    port: Port
-    log: Path
-    reading: ReadOptions = ReadOptions()
 
 
 class SiteFolder:
@@ -40,14 +30,29 @@ class SiteFolder:
         self.store_file = path / "site.db"
         self.audit_file = path / "audit.jsonl"
         self.results = path / "results"
+        # Only the log that was used last stays in memory.
+        self._source = lru_cache(maxsize=1)(LiveLog)
 
     def settings(self) -> SiteSettings:
         fix = "--dir must be a folder that `fedpm client join` set up."
         return read_toml(self.settings_file, SiteSettings, fix)
 
-    def policy(self) -> Policy:
-        policy = Policy.read(self.policy_file)
-        check_edit(self.policy_file, self.records.store, "client")
+    def checked_settings(self) -> SiteSettings:
+        """Raises InputError for a file that was cut short or put back."""
+        settings = self.settings()
+        check_edit(self.settings_file, self.records.store, "client")
+        return settings
+
+    def save_settings(self, settings: SiteSettings) -> None:
+        write_toml(self.settings_file, HEADING, settings)
+        accept_edit(self.settings_file, self.records.store)
+
+    def policy_file_of(self, log: str) -> Path:
+        return self.policy_file if log == DEFAULT_LOG else self.path / f"policy.{log}.toml"
+
+    def policy(self, log: str = DEFAULT_LOG) -> Policy:
+        policy = Policy.read(self.policy_file_of(log))
+        check_edit(self.policy_file_of(log), self.records.store, "client")
         return policy
 
     def identity(self) -> Identity:
@@ -55,10 +60,11 @@ class SiteFolder:
             self.key_file, "Restore it, or run `fedpm client join --replace` with a new invite."
         )
 
-    def source(self) -> LogOnDisk:
-        settings = self.settings()
-        check_edit(self.settings_file, self.records.store, "client")
-        return LogOnDisk(self.path / settings.log, settings.reading)
+    def log(self, name: str) -> HeldLog | None:
+        if (found := self.checked_settings().logs.get(name)) is None:
+            return None
+        place = found.log if is_url(found.log) else str(self.path / found.log)
+        return HeldLog(self._source(place, found.reading), partial(self.policy, name))
 
     @cached_property
     def records(self) -> Records:
@@ -73,32 +79,28 @@ class SiteFolder:
         self.settings()
         return AuditLog(self.audit_file)
 
-    def site(self, name: str | None = None, source: LogSource | None = None) -> Site:
-        """By default with the name and the log of its settings."""
-        name, source, store = (
-            name or self.settings().site,
-            source or self.source(),
-            self.records.store,
-        )
+    def site(self) -> Site:
+        name, store = self.checked_settings().site, self.records.store
         return Site(
             name,
-            source,
-            self.policy,
+            self.log,
             self.identity(),
             site_secret(store),
             store,
             self.records.record,
+            snapshots=Snapshots(self.path / "snapshots"),
         )
 
     def repair(self) -> list[str]:
         """Go on after a file was lost or put back, and tell what was done."""
-        self.settings()
+        policies = [*map(self.policy_file_of, self.settings().logs)]
         with sole_use(self.path):
             done = repair(self.store_file, self.audit(), has_results=self.results.exists())
-            if not (self.policy_file.exists() and self.policy_file.read_bytes().strip()):
-                write_file(self.policy_file, Policy(jobs=()).to_toml().encode(), private=True)
-                done.append("Wrote a policy.toml that allows no jobs. Set its rules again.")
-            Policy.read(self.policy_file)
-            for path in (self.settings_file, self.policy_file):
+            for path in policies:
+                if not (path.exists() and path.read_bytes().strip()):
+                    write_file(path, Policy(jobs=()).to_toml().encode(), private=True)
+                    done.append(f"Wrote a {path.name} that allows no jobs. Set its rules again.")
+                Policy.read(path)
+            for path in (self.settings_file, *policies):
                 accept_edit(path, self.records.store)
         return done

@@ -16,6 +16,7 @@ from fedpm_client.privacy.audit import AuditEntry, Recorder
 from fedpm_client.privacy.gate import clear_refusal
 from fedpm_client.privacy.never_name import check_never_name
 from fedpm_client.runtime.app import client_app
+from fedpm_shared.cores import limit_cores
 from fedpm_shared.deployment.files import sole_use
 from fedpm_shared.deployment.routes import address
 from fedpm_shared.errors import InputError
@@ -26,10 +27,12 @@ logger = logging.getLogger("fedpm")
 
 def run_site(folder: SiteFolder, save: Saver) -> NoReturn:
     """Serve until an exception, such as KeyboardInterrupt, reaches this thread."""
+    limit_cores(folder.settings().cores)
     site = folder.site()
     site.record = Announcer(site.record, folder.path).record
     with sole_use(folder.path), connect(folder) as connection:
-        check_never_name(site.policy(), site.source.load(()))
+        for held in filter(None, map(folder.log, folder.settings().logs)):
+            check_never_name(held.policy(), held.source.load(()))
         endings = Endings(connection, site, folder.results, save)
         SiteLoop(connection, client_app(lambda _: site), SiteClerk(folder, endings)).run()
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from fedpm_shared.errors import InputError
 from fedpm_shared.files import write_file, writing
+from fedpm_shared.settings.job import DEFAULT_LOG
 
 
 class AuditEntry(BaseModel):
@@ -18,6 +19,7 @@ class AuditEntry(BaseModel):
     job: str
     submitter: str = ""
     """Who asked for the job, as the coordinator says."""
+    log: str = DEFAULT_LOG
     step: str
     kind: str
     size: int

@@ -1,9 +1,11 @@
-"""The site's account of differential privacy spent. Jobs compose by addition."""
+"""The differential privacy that has been spent of one log. Jobs compose by addition."""
 
 import json
 import math
 
+from fedpm_client.privacy.ledger import Ledger
 from fedpm_client.privacy.policy import Policy
+from fedpm_shared.settings.job import DEFAULT_LOG
 from fedpm_shared.store import Store
 from fedpm_shared.wire.rules import RefusalError, Rule
 
@@ -11,26 +13,25 @@ _ROUNDING = 1 + 1e-9
 
 
 class Budget:
-    def __init__(self, site_store: Store) -> None:
-        self._charges = site_store.within("budget")
+    def __init__(self, site_store: Store, log: str = DEFAULT_LOG) -> None:
+        self._charges = Ledger(site_store, "budget", log)
 
-    @staticmethod
-    def entry(cost: tuple[float, float]) -> bytes:
-        return json.dumps(cost).encode()
+    def entry(self, job: str, cost: tuple[float, float]) -> dict[str, bytes]:
+        """A charge, as it stands in the site's store."""
+        return {self._charges.key(job): json.dumps(cost).encode()}
 
-    def charges(self) -> dict[str, tuple[float, float]]:
-        """The (epsilon, delta) of each job."""
-        costs = {job: json.loads(charge) for job, charge in self._charges.items()}
-        return {job: (float(epsilon), float(delta)) for job, (epsilon, delta) in costs.items()}
+    def charged(self, job: str) -> tuple[float, float] | None:
+        """The job's (epsilon, delta)."""
+        return None if (charge := self._charges.get(job)) is None else _cost(charge)
 
     def spent(self) -> tuple[float, float]:
-        charges = self.charges().values()
+        charges = [*map(_cost, self._charges.values())]
         return math.fsum(cost[0] for cost in charges), math.fsum(cost[1] for cost in charges)
 
     def charge(self, job: str, cost: tuple[float, float], policy: Policy) -> None:
         """Write down a whole job's cost, once, or raise RefusalError. Nothing is refunded."""
         self.check(job, cost, policy)
-        self._charges.pin(job, self.entry(cost))
+        self._charges.pin(job, json.dumps(cost).encode())
 
     def check(self, job: str, cost: tuple[float, float], policy: Policy) -> None:
         if self._charges.get(job) is not None:
@@ -41,3 +42,8 @@ class Budget:
             or delta + cost[1] > policy.delta_budget * _ROUNDING
         ):
             raise RefusalError(Rule.BUDGET)
+
+
+def _cost(charge: bytes) -> tuple[float, float]:
+    epsilon, delta = json.loads(charge)
+    return float(epsilon), float(delta)

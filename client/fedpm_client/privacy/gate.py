@@ -9,6 +9,7 @@ from fedpm_client.privacy.masking import MaskedSum
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.privacy.sampling import Support
 from fedpm_shared.masking.ring import RingVector, allowance
+from fedpm_shared.settings.job import DEFAULT_LOG
 from fedpm_shared.wire.federation_pb2 import Reply, Request, Vector
 from fedpm_shared.wire.packing import PROTOCOL, pack
 from fedpm_shared.wire.rules import RefusalError, Rule
@@ -80,6 +81,7 @@ def send(cleared: Cleared, request: Request, record: Recorder) -> bytes:
             time=datetime.now(UTC),
             job=request.job,
             submitter=request.submitter,
+            log=request.log or DEFAULT_LOG,
             step=request.step,
             kind=cleared.kind,
             size=len(data),

@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from pydantic import BaseModel, ConfigDict
 
 from fedpm_client.privacy.budget import Budget
+from fedpm_client.privacy.ledger import ANY_LOG
 from fedpm_client.privacy.sampling import drawn_samples
 from fedpm_shared.masking.identity import Identity
 from fedpm_shared.store import Store
@@ -29,8 +30,8 @@ class Receipt(BaseModel):
 
     @classmethod
     def of(cls, store: Store, entries: int) -> Self:
-        samples = len(drawn_samples(store).items())
-        return cls(entries=entries, samples=samples, cost=Budget(store).spent())
+        samples = len(drawn_samples(store, ANY_LOG))
+        return cls(entries=entries, samples=samples, cost=Budget(store, ANY_LOG).spent())
 
     def seal(self, identity: Identity) -> bytes:
         nonce, text = os.urandom(_NONCE_BYTES), self.model_dump_json().ljust(_PADDED_BYTES)
@@ -46,15 +47,16 @@ class Receipt(BaseModel):
             return None
 
     def lacking_in(self, store: Store) -> dict[str, bytes]:
-        """The entries that bring an older store up to this receipt."""
+        """The entries that bring an older store up to this receipt, against every log."""
         own, name = Receipt.of(store, 0), f"lost-{self.entries}"
-        lacking = {f"samples/{name}-{n}": b"" for n in range(own.samples, self.samples)}
+        drawn = drawn_samples(store, ANY_LOG)
+        lacking = {drawn.key(f"{name}-{n}"): b"" for n in range(own.samples, self.samples)}
         epsilon, delta = (
             spent - known if spent > known else 0
             for spent, known in zip(self.cost, own.cost, strict=True)
         )
         if epsilon or delta:
-            lacking[f"budget/{name}"] = Budget.entry((epsilon, delta))
+            lacking |= Budget(store, ANY_LOG).entry(name, (epsilon, delta))
         return lacking
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fedpm_client.privacy.audit import AuditEntry, AuditLog
 from fedpm_client.privacy.budget import Budget
+from fedpm_client.privacy.ledger import ANY_LOG
 from fedpm_client.privacy.receipts import Receipt
 from fedpm_client.privacy.sampling import drawn_samples
 from fedpm_shared.errors import DamagedError, InputError
@@ -91,7 +92,7 @@ def repair(store_file: Path, audit: AuditLog, *, has_results: bool) -> list[str]
     done, entries = [], _entries(audit)
     try:
         store = Store(store_file, "It must be whole.")
-        Budget(store).spent()
+        Budget(store, ANY_LOG).spent()
         number = _number(store)
     except (InputError, *_DAMAGE):
         aside = store_file.with_name(f"{store_file.name}.{datetime.now():%Y%m%d-%H%M%S}.damaged")
@@ -101,7 +102,7 @@ def repair(store_file: Path, audit: AuditLog, *, has_results: bool) -> list[str]
     logged = max((entry.number for entry in entries), default=0)
     missing = _missing(store, entries)
     if has_results and not entries and not store.within("jobs").items():
-        missing = {"budget/unknown": Budget.entry((math.inf, math.inf))}
+        missing = Budget(store, ANY_LOG).entry("unknown", (math.inf, math.inf))
     if missing or number < logged:
         # What these jobs were given is no longer known, so they must not be answered again.
         missing |= {f"jobs/{entry.job}/settings": b"closed" for entry in entries if entry.job}
@@ -115,7 +116,7 @@ def repair(store_file: Path, audit: AuditLog, *, has_results: bool) -> list[str]
             store.put(key, value)
         number = max(number, later.entries)
         done.append("Counted what was spent after this copy was made. Earlier jobs cannot go on.")
-    if math.isinf(Budget(store).spent()[0]):
+    if math.isinf(Budget(store, ANY_LOG).spent()[0]):
         done.append("What the site has spent is not known, so its privacy budget counts as spent.")
     if number > logged:
         done.append(f"{number - logged:,} entries of the audit log are lost. It now says so.")
@@ -136,14 +137,14 @@ def repair(store_file: Path, audit: AuditLog, *, has_results: bool) -> list[str]
 
 def _missing(store: Store, entries: list[AuditEntry]) -> dict[str, bytes]:
     """What site.db must hold, by the audit log, and does not."""
-    charges, drawn = Budget(store).charges(), dict(drawn_samples(store).items())
-    missing = {f"samples/{e.sample}": b"" for e in entries if e.sample and e.sample not in drawn}
-    for entry in entries:
-        cost, charged = entry.cost, charges.get(entry.job)
-        if cost is None and charged is None and _is_noised(entry):
-            cost = math.inf, math.inf
-        if cost and (charged is None or charged[0] < cost[0] or charged[1] < cost[1]):
-            missing[f"budget/{entry.job}"] = Budget.entry(cost)
+    drawn = {drawn_samples(store, e.log).key(e.sample) for e in entries if e.sample}
+    missing = {key: b"" for key in drawn if store.get(key) is None}
+    for log, job, cost in {(e.log, e.job, e.cost) for e in entries if e.cost or _is_noised(e)}:
+        budget = Budget(store, log)
+        charged = budget.charged(job)
+        owed = cost or charged or (math.inf, math.inf)
+        if charged is None or charged[0] < owed[0] or charged[1] < owed[1]:
+            missing |= budget.entry(job, owed)
     for job in {entry.job for entry in entries if entry.kind == "Introduction"}:
         if store.get(f"jobs/{job}/settings") is None:
             missing[f"jobs/{job}/settings"] = b"closed"

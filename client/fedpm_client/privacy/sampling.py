@@ -17,7 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fedpm_client.logs.log import EventLog
+from fedpm_client.privacy.ledger import Ledger
 from fedpm_shared import __version__
+from fedpm_shared.settings.job import DEFAULT_LOG
 from fedpm_shared.store import Store
 
 OUTLYING = 3
@@ -75,7 +77,7 @@ class Sample:
 
 
 class Sampler:
-    def __init__(self, secret: bytes, leave_out_share: float, basis: object, drawn: Store) -> None:
+    def __init__(self, secret: bytes, leave_out_share: float, basis: object, drawn: Ledger) -> None:
         """`basis` is all that shapes the job's answers, as JSON can hold it."""
         self._share = 1 - leave_out_share
         self._secret = secret
@@ -104,8 +106,8 @@ def site_secret(store: Store) -> bytes:
     return store.get("secret") or b""
 
 
-def drawn_samples(store: Store) -> Store:
-    return store.within("samples")
+def drawn_samples(store: Store, log: str = DEFAULT_LOG) -> Ledger:
+    return Ledger(store, "samples", log)
 
 
 def _keyed(key: bytes, message: object) -> bytes:

@@ -8,7 +8,6 @@ from google.protobuf.message import Message as Proto
 
 from fedpm_client.privacy.audit import AuditEntry
 from fedpm_client.privacy.budget import Budget
-from fedpm_client.privacy.never_name import check_never_name
 from fedpm_client.runtime.site import Site, raise_fault
 from fedpm_client.runtime.task import task_class
 from fedpm_shared.settings.job import JobSettings
@@ -28,16 +27,22 @@ class Preview:
     held_back: dict[str, int]
 
 
-def preview(site: Site, settings: JobSettings) -> Preview:
+def preview(site: Site, log: str, settings: JobSettings) -> Preview:
     """Raises RefusalError if the site would refuse the job. The other sites' names are not known
     yet, so the site's own stand in for the shared vocabulary."""
-    check_never_name(site.policy(), site.source.load(()))
-    policy = site.policy().model_copy(update={"approve_jobs": False, "max_samples": 1})
+    if (held := site.logs(log)) is None:
+        raise RefusalError(Rule.NO_LOG)
+    policy = held.policy().model_copy(update={"approve_jobs": False, "max_samples": 1})
     if (cost := settings.privacy_cost()) is not None:
-        Budget(site.store).check(_JOB, cost, policy)
+        Budget(site.store, log).check(_JOB, cost, policy)
     entries: list[AuditEntry] = []
     copy = replace(
-        site, policy=lambda: policy, store=Store(), record=entries.append, on_fault=raise_fault
+        site,
+        logs=lambda _: replace(held, policy=lambda: policy),
+        store=Store(),
+        record=entries.append,
+        on_fault=raise_fault,
+        snapshots=None,
     )
     request = Request(protocol=PROTOCOL, job=_JOB, step=_JOB, settings=settings.model_dump_json())
 

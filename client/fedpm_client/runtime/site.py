@@ -6,6 +6,7 @@ import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NoReturn
 
 from fedpm_client.privacy import gate
@@ -18,7 +19,8 @@ from fedpm_client.privacy.policy import Policy
 from fedpm_client.privacy.sampling import Sampler, drawn_samples
 from fedpm_client.runtime.introduction import introduce
 from fedpm_client.runtime.job_cases import basis_of_samples, job_log
-from fedpm_client.runtime.source import LogSource
+from fedpm_client.runtime.snapshots import Snapshots
+from fedpm_client.runtime.source import HeldLog
 from fedpm_client.runtime.task import SiteJob, Task, Turn, start_task, task_class
 from fedpm_shared.deployment.invite import PERSON_NAME
 from fedpm_shared.errors import InputError, StorageError
@@ -26,7 +28,7 @@ from fedpm_shared.kinds import settings_from_json
 from fedpm_shared.masking.identity import Identity, public_identity
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.results.record import JobRecord
-from fedpm_shared.settings.job import JobSettings
+from fedpm_shared.settings.job import DEFAULT_LOG, LOG_NAME, JobSettings
 from fedpm_shared.stopping import StoppedError
 from fedpm_shared.store import Store
 from fedpm_shared.wire.federation_pb2 import Introduction, Join, Request
@@ -53,9 +55,8 @@ def raise_fault(error: Exception) -> NoReturn:
 @dataclass
 class Site:
     name: str
-    source: LogSource
-    policy: Callable[[], Policy]
-    """Called for each request, so that a stricter policy applies at once."""
+    logs: Callable[[str], HeldLog | None]
+    """By name."""
     identity: Identity
     secret: bytes
     """Decides which cases each sample leaves out."""
@@ -63,6 +64,8 @@ class Site:
     record: Recorder
     on_fault: Callable[[Exception], None] = log_fault
     start_task: Callable[[SiteJob[JobSettings]], Task] = start_task
+    snapshots: Snapshots | None = None
+    """For logs that can change."""
     _running: tuple[str, SiteJob[JobSettings], Task] | None = field(default=None, init=False)
 
     def respond(self, data: bytes) -> bytes:
@@ -93,12 +96,14 @@ class Site:
         if self._running is not None and self._running[0] == job:
             self._running = None
         Approvals(self.store).withdraw(job)
+        if self.snapshots:
+            self.snapshots.drop(job)
         for passing in ("attempts", "scratch"):
             self._job_store(job).within(passing).clear()
 
     def _answer(self, request: Request) -> gate.Cleared:
         try:
-            policy = self.policy()
+            policy = self._held(request).policy()
         except InputError as error:
             self.on_fault(error)
             raise RefusalError(Rule.POLICY) from None
@@ -144,32 +149,33 @@ class Site:
             raise RefusalError(Rule.PROTOCOL) from None
         policy.admit(settings)
         store = self._job_store(request.job)
-        if not store.pin("settings", request.settings.encode()):
+        asked = {"log": request.log, "settings": request.settings}
+        if not all(store.pin(key, text.encode()) for key, text in asked.items()):
             raise RefusalError(Rule.PROTOCOL)
         rules = [policy.min_cases_for(settings), policy.never_name, policy.leave_out_share]
-        basis = json.dumps([self.source.fingerprint(), *rules]).encode()
+        basis = json.dumps(rules).encode()
         if request.question.Is(Join.DESCRIPTOR) and store.get("basis") not in (None, basis):
             self._begin_anew(request.job)
         # Only a job's start counts, so that its own samples do not hold it up halfway.
         is_new = store.get("basis") is None
-        if policy.approve_jobs or (is_new and self._is_past_limit(settings, policy)):
-            Approvals(self.store).require(request.job, settings, request.submitter)
+        if policy.approve_jobs or (is_new and self._is_past_limit(request, settings, policy)):
+            Approvals(self.store).require(request)
         if not store.pin("basis", basis):
             raise RefusalError(Rule.CHANGED)
         if (cost := settings.privacy_cost()) is not None:
-            Budget(self.store).check(request.job, cost, policy)
+            Budget(self.store, request.log).check(request.job, cost, policy)
         return settings
 
     def _begin_anew(self, job: str) -> None:
-        """A job can wait for days before it starts, and the log need not wait with it."""
+        """A job can wait for days before it starts, and the policy need not wait with it."""
         store = self._job_store(job)
         if store.get("agreement") is None:
             self._running = None
             store.within("once").clear()
             store.delete("basis")
 
-    def _is_past_limit(self, settings: JobSettings, policy: Policy) -> bool:
-        drawn = len(drawn_samples(self.store).items())
+    def _is_past_limit(self, request: Request, settings: JobSettings, policy: Policy) -> bool:
+        drawn = len(drawn_samples(self.store, request.log))
         return policy.leave_out_share_for(settings) > 0 and drawn >= policy.max_samples
 
     def _accept_agreement(self, request: Request, policy: Policy) -> None:
@@ -201,7 +207,7 @@ class Site:
     ) -> Disclosure | Summand:
         _, task = self._start(request, settings, policy)
         if (cost := settings.privacy_cost()) is not None:
-            Budget(self.store).charge(request.job, cost, policy)
+            Budget(self.store, request.log).charge(request.job, cost, policy)
         vocabulary, members = tuple(request.agreement.vocabulary), len(request.agreement.members)
         allows_spread = policy.allows_spread(settings, cohort)
         return task.answer(Turn(request.question, vocabulary, members, cohort, allows_spread))
@@ -211,18 +217,24 @@ class Site:
     ) -> tuple[SiteJob[JobSettings], Task]:
         if self._running is None or self._running[0] != request.job:
             self._running = None  # Frees the last job's memory before this one takes its own.
-            raw = self.source.load(settings.attributes())
+            store = self._job_store(request.job)
+            read = partial(self._held(request).source.load, settings.attributes())
+            raw = self.snapshots.of(request.job, store, read) if self.snapshots else read()
             sampler = Sampler(
                 self.secret,
                 policy.leave_out_share_for(settings),
                 basis_of_samples(raw, settings, policy),
-                drawn_samples(self.store),
+                drawn_samples(self.store, request.log),
             )
-            log, store = job_log(raw, settings, policy), self._job_store(request.job)
-            min_cases = policy.min_cases_for(settings)
+            log, min_cases = job_log(raw, settings, policy), policy.min_cases_for(settings)
             job = SiteJob(self.name, settings, min_cases, log, sampler, policy, store)
             self._running = request.job, job, self.start_task(job)
         return self._running[1:]
+
+    def _held(self, request: Request) -> HeldLog:
+        if (held := self.logs(request.log)) is None:
+            raise RefusalError(Rule.NO_LOG)
+        return held
 
     def _job_store(self, job: str) -> Store:
         return self.store.within(f"jobs/{job}")
@@ -233,7 +245,9 @@ def _read_request(data: bytes) -> Request:
         request = decode(Request, data)
     except ValueError:
         raise RefusalError(Rule.PROTOCOL) from None
-    named = _JOB.fullmatch(request.job) and _STEP.fullmatch(request.step)
+    request.log = request.log or DEFAULT_LOG
+    names = (_JOB, request.job), (_STEP, request.step), (LOG_NAME, request.log)
+    named = all(re.fullmatch(pattern, name) for pattern, name in names)
     is_signed = not request.submitter or re.fullmatch(PERSON_NAME, request.submitter)
     if request.protocol != PROTOCOL or not named or not is_signed:
         raise RefusalError(Rule.PROTOCOL)

@@ -27,6 +27,7 @@ def job_record(federation: Federation, notes: Iterable[str] = ()) -> dict[str, A
         kind=job.settings.kind,
         settings=job.settings,
         job=job.id,
+        log=job.membership.log,
         ended_on=datetime.now(UTC).date(),
         simulated=job.simulated,
         versions={

@@ -100,6 +100,7 @@ class SiteRequests:
             protocol=PROTOCOL,
             job=self.job.id,
             submitter=self.job.submitter,
+            log=self.job.membership.log,
             settings=self._settings,
             agreement=self.agreement,
         )

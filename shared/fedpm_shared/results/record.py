@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from fedpm_shared.settings.job import JobSettings
+from fedpm_shared.settings.job import DEFAULT_LOG, JobSettings
 
 
 class Stored(BaseModel):
@@ -53,6 +53,8 @@ class JobRecord(Stored):
     kind: str
     settings: JobSettings
     job: str
+    log: str = DEFAULT_LOG
+    """Which of each site's logs."""
     ended_on: date | None = None
     """In UTC."""
     simulated: bool

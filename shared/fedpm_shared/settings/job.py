@@ -1,14 +1,26 @@
 """The settings that every kind of job has."""
 
+import re
+
 from pydantic import Field, field_validator
 
+from fedpm_shared.errors import InputError
 from fedpm_shared.settings.base import Settings
 from fedpm_shared.settings.preparation import Preparation
 
 DEFAULT_MIN_CASES = 5
 MAX_VOCABULARY = 5_000
+DEFAULT_LOG = "default"
+LOG_NAME = r"^[a-z0-9][a-z0-9_-]{0,39}$"
 
 _YEAR = 365 * 24 * 3600
+
+
+def log_name(typed: str) -> str:
+    """Sites agree on names by word of mouth, so letter case does not count."""
+    if not re.fullmatch(LOG_NAME, name := typed.strip().lower()):
+        raise InputError("A log's name has up to 40 letters, digits, - and _, such as orders-2026.")
+    return name
 
 
 class JobSettings(Preparation):
@@ -51,6 +63,8 @@ class Membership(Settings):
 
     sites: tuple[str, ...] = ()
     """The sites to ask, separated by commas. By default, every enrolled site."""
+    log: str = Field(default=DEFAULT_LOG, json_schema_extra={"metavar": "NAME"})
+    """Which of its logs each site uses, by the name under which it was added there."""
     min_sites: int | None = Field(default=None, ge=1)
     """The fewest sites to go on with. By default 2 to discover and otherwise 3, or all that
     are asked if those are fewer."""
@@ -60,6 +74,11 @@ class Membership(Settings):
     """Seconds that a site has to answer one request."""
     approval_wait: float = Field(default=3 * 24 * 3600, ge=0, le=_YEAR)
     """Seconds to wait for sites that approve each job."""
+
+    @field_validator("log")
+    @classmethod
+    def _valid_name(cls, name: str) -> str:
+        return log_name(name)
 
     @field_validator("sites")
     @classmethod

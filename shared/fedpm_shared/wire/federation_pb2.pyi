@@ -33,6 +33,7 @@ class Request(_message.Message):
     QUESTION_FIELD_NUMBER: _builtins.int
     SUM_FIELD_NUMBER: _builtins.int
     SUBMITTER_FIELD_NUMBER: _builtins.int
+    LOG_FIELD_NUMBER: _builtins.int
     protocol: _builtins.int
     job: _builtins.str
     settings: _builtins.str
@@ -41,6 +42,8 @@ class Request(_message.Message):
     """Names this request within the job, such as "3/train"."""
     submitter: _builtins.str
     """The name of the token with which the job was submitted."""
+    log: _builtins.str
+    """Which of the site's logs the job is about. Empty for the default one."""
     @_builtins.property
     def agreement(self) -> Global___Agreement:
         """Absent until the sites have joined, and the same from then on."""
@@ -62,10 +65,11 @@ class Request(_message.Message):
         question: _any_pb2.Any | None = ...,
         sum: Global___Sum | None = ...,
         submitter: _builtins.str = ...,
+        log: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["agreement", b"agreement", "question", b"question", "sum", b"sum"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agreement", b"agreement", "job", b"job", "protocol", b"protocol", "question", b"question", "settings", b"settings", "step", b"step", "submitter", b"submitter", "sum", b"sum"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agreement", b"agreement", "job", b"job", "log", b"log", "protocol", b"protocol", "question", b"question", "settings", b"settings", "step", b"step", "submitter", b"submitter", "sum", b"sum"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -21,8 +21,9 @@ class Rule(StrEnum):
     LIMITS = "limits", "the job asks for more work than its policy's limits allow"
     AWAITING_APPROVAL = "awaiting_approval", "it has not approved the job"
     DECLINED = "declined", "it declined the job"
-    CHANGED = "changed", "its log or policy changed during the job"
+    CHANGED = "changed", "its policy changed during the job, or it lost its snapshot of the log"
     LOG = "log", "it cannot read or prepare its log; its own output says why"
+    NO_LOG = "no_log", "it has no log of that name"
     POLICY = "policy", "it cannot read its policy; its own output says why"
     PROTOCOL = (
         "protocol",

@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import cast
 
+from fedpm.keywords import with_keywords
 from fedpm.progress import watching
 from fedpm.results import Finished, finished
 from fedpm.simulation.filters import check_cases_are_left, warn_of_stray_names
@@ -23,6 +24,7 @@ lazy from fedpm.prediction.finished import Training
 lazy from fedpm.simulation.run import simulate
 
 
+@with_keywords(MeasureSettings, ReadOptions)
 def measure(
     logs: object,
     *,
@@ -37,6 +39,7 @@ def measure(
     return cast("Measurement", run_simulation(logs, how, settings, split, out, progress))
 
 
+@with_keywords(DiscoverSettings, ReadOptions)
 def discover(
     logs: object,
     *,
@@ -54,6 +57,7 @@ def discover(
     return cast("Discovery", run_simulation(logs, how, settings, split, out, progress))
 
 
+@with_keywords(TrainSettings, ReadOptions)
 def train(
     logs: object,
     *,

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from fedpm.keywords import with_keywords
 from fedpm_client.logs import reading
 from fedpm_client.logs.raw import RawLog
 from fedpm_shared.settings.reading import ReadOptions
 
 
+@with_keywords(ReadOptions)
 def read_log(log: object, *, attributes: Sequence[str] = (), **options: object) -> RawLog:
     """Read a log once, for use in several calls.
 

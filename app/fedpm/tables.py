@@ -1,5 +1,6 @@
 """Writing tables that are safe to open in a spreadsheet."""
 
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -7,6 +8,8 @@ import polars.selectors as cs
 
 from fedpm_shared.errors import InputError
 from fedpm_shared.files import replacing
+
+STANDARD_OUTPUT = Path("-")
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^[+-]?[0-9]+(?:\.[0-9]+)?$"
@@ -18,6 +21,9 @@ _LEADING_COLUMNS = 7
 def write_csv(frame: pl.DataFrame, path: Path) -> None:
     """Write the file whole or not at all, and only over an earlier table of its kind. Text that a
     spreadsheet would run as a formula gets a leading apostrophe."""
+    if path == STANDARD_OUTPUT:
+        _safe(frame).write_csv(sys.stdout.buffer)
+        return
     if path.suffix.lower() in _OTHER_FORMATS:
         raise InputError(f"The table is written as CSV, so end {path} in .csv.")
     safe = _safe(frame)

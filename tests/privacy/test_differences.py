@@ -126,7 +126,7 @@ def test_the_totals_of_training_do_not_give_the_length_of_an_added_case(log, pol
 
 def test_every_figure_of_every_job_comes_from_a_sample(log):
     rig = alone(log)
-    rig.run(DiscoverSettings(**QUICK), name="discover")
+    rig.run(DiscoverSettings(**QUICK, **PLAIN), name="discover")
     rig.run(MeasureSettings(**PLAIN), name="measure")
     rig.run(TrainSettings(compare=True, patience=1, **TRAINING), name="train")
     (shown,) = (one for one in rig.exchanges if one.reply.answer.Is(SparseTotals.DESCRIPTOR))

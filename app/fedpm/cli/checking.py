@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
+from fedpm.cli.output import write_table
 from fedpm.console import say, show, show_table
 from fedpm.measuring.checking import NORM, Checked
 from fedpm.measuring.standing import deviation
-from fedpm.tables import write_csv
 from fedpm.wording import duration, percent
 
 
@@ -15,9 +15,7 @@ def show_checked(checked: Checked, top: int, out: Path | None, *, as_json: bool)
     if checked.unknown:
         names = ", ".join(map(repr, checked.unknown[:5]))
         say(f"The log has no {names}. If it has other names, use --rename.")
-    if out:
-        write_csv(checked.cases, out)
-        say(f"Wrote {out}")
+    write_table(checked.cases, out)
     worst = checked.cases.sort("seconds", descending=True, nulls_last=True, maintain_order=True)
     checks: list[dict[str, Any]] = [
         row | {"cases": worst.filter(breaks=row["name"]).head(top).drop("breaks").to_dicts()}

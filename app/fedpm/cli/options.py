@@ -68,7 +68,7 @@ def for_each_kind(app: typer.Typer) -> Callable[[Callable[..., None]], None]:
 
 def typed(*groups: Settings) -> dict[str, typing.Any]:
     """What the user gave, as the keywords of the Python API."""
-    return {name: getattr(group, name) for group in groups for name in group.model_fields_set}
+    return {name: value for group in groups for name, value in group.given().items()}
 
 
 def _option(name: str, field: FieldInfo) -> inspect.Parameter:

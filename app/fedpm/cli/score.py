@@ -9,7 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from fedpm.cli.options import new_app, typed, with_settings
-from fedpm.console import say, show, show_table
+from fedpm.cli.output import write_table
+from fedpm.console import show, show_table
+from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.scoring import ScoreSettings
 lazy from fedpm.cli.checking import show_checked
@@ -18,7 +20,6 @@ lazy from fedpm.discovery.scoring import worst_first
 lazy from fedpm.measuring.checking import Checked, check
 lazy from fedpm.measuring.finished import Measurement
 lazy from fedpm.results import load
-lazy from fedpm.tables import write_csv
 lazy from fedpm_client.discovery.conformance import Conformance
 
 app = new_app()
@@ -40,13 +41,18 @@ def score(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     top: Annotated[int, typer.Option(min=0, metavar="N", help="Cases to list of each kind.")] = 10,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="Write every case, the worst first.")
+        Path | None,
+        typer.Option(
+            metavar="FILE.csv", help="Write every case, the worst first. - is standard output."
+        ),
     ] = None,
 ) -> None:
     """Score a model or rules on a log, and list the cases that deviate.
 
     A model in its job's folder prepares the log as that job did, unless an option says otherwise.
     """
+    if as_json and str(out) == "-":
+        raise InputError("--json and --out - would both write to standard output. Choose one.")
     scored = _scorer(model)(log, **typed(settings, reading))
     if isinstance(scored, Conformance):
         _show_conformance(scored, top, out, as_json=as_json)
@@ -64,9 +70,7 @@ def _scorer(model: Path) -> Callable[..., Conformance | Checked]:
 
 def _show_conformance(scored: Conformance, top: int, out: Path | None, *, as_json: bool) -> None:
     cases = worst_first(scored.cases)
-    if out:
-        write_csv(cases, out)
-        say(f"Wrote {out}")
+    write_table(cases, out)
     deviating, unlikely = (cases.filter(fits=fits).head(top).to_dicts() for fits in (False, True))
     if as_json:
         figures = {"relevance": scored.relevance, "coverage": scored.coverage, "size": scored.size}

@@ -10,6 +10,7 @@ from fedpm.exports.dfg import DirectlyFollows, expected_graph, to_dfg
 from fedpm.exports.formats import check_view, writer_for
 from fedpm.exports.pm4py_objects import opened_by_pm4py
 from fedpm.exports.pnml import to_pnml
+from fedpm.keywords import with_keywords
 from fedpm.maps.of_model import probability_map, wait_map
 from fedpm.maps.pictures import picture_writers, to_svg
 from fedpm.maps.process_map import ProcessMap, View
@@ -26,6 +27,9 @@ from fedpm_shared.errors import InputError
 from fedpm_shared.files import write_file
 from fedpm_shared.results.folder import read_folder, read_unchanged
 from fedpm_shared.results.outcome import RESULT_FILE, Outcome, outcome_from_files
+from fedpm_shared.results.plans import plan_of
+from fedpm_shared.settings.reading import ReadingPlan, ReadOptions
+from fedpm_shared.settings.scoring import ScoreSettings
 lazy from fedpm.discovery.scoring import score
 lazy from fedpm_client.discovery.conformance import Conformance
 
@@ -44,6 +48,8 @@ class ProcessModel:
     counted: bool = field(default=True, kw_only=True)
     """False for an `.sdfa` file with no counts beside it."""
     source: Path | None = field(default=None, kw_only=True)
+    plan: ReadingPlan | None = field(default=None, kw_only=True)
+    """How its job read its logs."""
 
     @classmethod
     def all_of(cls, outcome: Outcome[DiscoverResult]) -> list[Self]:
@@ -62,10 +68,12 @@ class ProcessModel:
         dffa, counted = _read(path)
         folder = path.resolve().parent.parent
         if counted and path.resolve().parent.name == "models" and (folder / RESULT_FILE).is_file():
-            job = _discovery_in(folder).result
-            for scored in job.models:
+            outcome = _discovery_in(folder)
+            for scored in outcome.result.models:
                 if PurePosixPath(scored.file).stem == path.stem:
-                    return cls(dffa, job, scored, source=path)
+                    return cls(
+                        dffa, outcome.result, scored, source=path, plan=plan_of(outcome.plans)
+                    )
         return cls(dffa, counted=counted, source=path)
 
     @classmethod
@@ -73,7 +81,8 @@ class ProcessModel:
         name = PurePosixPath(scored.file).with_suffix(".dffa").as_posix()
         if name not in outcome.models:
             raise InputError(f"The job's folder lacks {name}. Run or fetch the job again.")
-        return cls(dffa_from_bytes(outcome.models[name]), outcome.result, scored)
+        dffa = dffa_from_bytes(outcome.models[name])
+        return cls(dffa, outcome.result, scored, plan=plan_of(outcome.plans))
 
     @property
     def size(self) -> int:
@@ -95,10 +104,12 @@ class ProcessModel:
         """The share of its expected steps that no site reported as a step."""
         return self.scored.unseen_share if self.scored else None
 
+    @with_keywords(ScoreSettings, ReadOptions)
     def score(self, log: object, **options: object) -> Conformance:
         """Relevance and coverage on a log, and a table of how each case fares. The keywords are
         the options of `fedpm score`, and they win over the job's settings."""
-        return score(as_written(self.dffa) if self.counted else self.dffa, self.job, log, options)
+        dffa = as_written(self.dffa) if self.counted else self.dffa
+        return score(dffa, self.job, self.plan, log, options)
 
     def process_map(self, view: View = "frequency") -> ProcessMap:
         check_view(view)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fedpm.inspection.findings import HeldBack, Inspection, Spread, Variant
+from fedpm.keywords import with_keywords
 from fedpm_client.logs.cases.preparation import stages
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.names import counted
@@ -18,6 +19,7 @@ from fedpm_shared.settings.reading import ReadOptions
 TOP_VARIANTS = 10
 
 
+@with_keywords(InspectSettings, ReadOptions)
 def inspect(log: object, **options: object) -> Inspection:
     """Summarize what `read_log` takes. The keywords are the options of `fedpm inspect`."""
     how = ReadOptions.take(options)

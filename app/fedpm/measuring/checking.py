@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from fedpm.keywords import with_keywords
 from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.logs.cases.rules import Judge
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.names import folded
-from fedpm_client.logs.reading import read_log
+from fedpm_client.logs.rereading import read_like
 from fedpm_client.measuring.norm_replay import replay_norm
 from fedpm_shared.arrays import Flags
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.measuring import MeasureSettings
-from fedpm_shared.settings.reading import ReadOptions
+from fedpm_shared.settings.reading import ReadingPlan, ReadOptions
 
 NORM = "(the norm)"
 
@@ -42,13 +43,18 @@ class Checked:
     """The activities of the rules and the norm that the log lacks."""
 
 
+@with_keywords(MeasureSettings, ReadOptions)
 def check(log: object, **options: object) -> Checked:
     """List the cases that break `rules=FILE`, or leave `norm=FILE`. The other keywords say how
     to read and prepare the log."""
+    return check_like(None, log, options)
+
+
+def check_like(plan: ReadingPlan | None, log: object, options: dict[str, object]) -> Checked:
     reading, settings = ReadOptions.take(options), MeasureSettings.parse(options)
     if not (settings.rules or settings.norm):
         raise InputError("There is nothing to check the cases against. Give rules or a norm.")
-    cases = prepare(read_log(log, reading, settings.attributes()), settings)
+    cases = prepare(read_like(plan, log, reading, settings.attributes()), settings)
     if not cases.cases:
         raise InputError("The filters leave no case to check. Loosen them.")
     summary, rows = [], []

@@ -5,6 +5,7 @@ from typing import override
 
 import polars as pl
 
+from fedpm.keywords import with_keywords
 from fedpm.measuring.observed import Observed
 from fedpm.measuring.standing import Standing, cohort_standings, site_standings
 from fedpm.measuring.tables import result_tables
@@ -12,8 +13,11 @@ from fedpm.results import Finished
 from fedpm.tables import csv_bytes
 from fedpm.wording import count, percent, spelled_duration, whom
 from fedpm_shared.measuring.result import MeasureResult
+from fedpm_shared.results.plans import plan_of
+from fedpm_shared.settings.measuring import MeasureSettings
+from fedpm_shared.settings.reading import ReadOptions
 lazy from fedpm.console import show
-lazy from fedpm.measuring.checking import Checked, check
+lazy from fedpm.measuring.checking import Checked, check_like
 lazy from fedpm.measuring.report import measuring_files
 
 _MOST_SHOWN, _SENTENCES_EACH = 8, 3
@@ -42,6 +46,7 @@ class Measurement(Finished[MeasureResult]):
         """Those of `observed`, and the same as `steps_by_site`, `steps_by_cohort` and so on."""
         return result_tables(self.result)
 
+    @with_keywords(MeasureSettings, ReadOptions)
     def score(self, log: object, **options: object) -> Checked:
         """The cases of a log that break this job's rules, or leave its norm."""
         settings = self.result.settings
@@ -49,7 +54,7 @@ class Measurement(Finished[MeasureResult]):
             "rules": settings.rules,
             "norm": settings.norm,
         }
-        return check(log, **inherited | options)
+        return check_like(plan_of(self.outcome.plans), log, inherited | options)
 
     @override
     def report_files(self) -> dict[str, bytes]:

@@ -92,8 +92,9 @@ class LogBuilder:
             "own_statuses": lifecycle.has_own_statuses(log, [kind.transition for kind in kinds]),
         }
         found = {n: v for n, v in found.items() if v is not None and getattr(options, n) is None}
-        plan = options.model_copy(update=found | {"table": None, "query": None})
-        plan.model_fields_set.difference_update(("table", "query"))
+        if self._renaming:
+            found["rename_activity"] = self._renaming.rows
+        plan = ReadingPlan.of(options, **found).without("table", "query", "rename")
         reading = Reading(self.name, notes.all_settings() | column.settings, notes.sentences())
         return RawLog(log, kinds, reading, options, plan)
 

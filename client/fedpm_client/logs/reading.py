@@ -64,8 +64,7 @@ def is_database(source: object) -> bool:
 def _already_read(log: RawLog, options: ReadOptions) -> RawLog:
     """Options that are given with a log that was read already must not be ignored."""
     used = ReadingPlan.of(log.options)
-    given = {name: getattr(options, name) for name in options.model_fields_set}
-    changed = {name: value for name, value in given.items() if value != getattr(used, name)}
+    changed = {n: value for n, value in options.given().items() if value != getattr(used, n)}
     if changed.items() <= log.plan.model_dump(exclude_none=True).items():
         return log
     if log.reread is None:

@@ -34,6 +34,10 @@ class Renaming:
         given = (("--rename-activity", *map(tidy, pair)) for pair in options.rename_activity)
         return cls(rows | _checked(given), options.literal_names)
 
+    @property
+    def rows(self) -> tuple[tuple[str, str], ...]:
+        return tuple(self._rows.items())
+
     def __bool__(self) -> bool:
         return bool(self._rows)
 

@@ -29,6 +29,7 @@ from fedpm_shared.masking.identity import Identity, public_identity
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.results.record import JobRecord
 from fedpm_shared.settings.job import DEFAULT_LOG, LOG_NAME, JobSettings
+from fedpm_shared.settings.reading import ReadingPlan
 from fedpm_shared.stopping import StoppedError
 from fedpm_shared.store import Store
 from fedpm_shared.wire.federation_pb2 import Introduction, Join, Request
@@ -88,8 +89,12 @@ class Site:
         return bool(_JOB.fullmatch(job)) and self._job_store(job).get("settings") is not None
 
     def add_own_part(self, job: str, outcome: Outcome[JobRecord]) -> Outcome[JobRecord]:
-        task = task_class(outcome.result.settings)
-        return task.add_own_part(outcome, self.name, self._job_store(job))
+        store = self._job_store(job)
+        outcome = task_class(outcome.result.settings).add_own_part(outcome, self.name, store)
+        if (plan := store.get("plan")) is None:
+            return outcome
+        own = {self.name: ReadingPlan.model_validate_json(plan)}
+        return replace(outcome, plans={**outcome.plans, **own})
 
     def finish(self, job: str) -> None:
         """Forget the working state of a job that has ended. What was released stays on record."""
@@ -220,6 +225,7 @@ class Site:
             store = self._job_store(request.job)
             read = partial(self._held(request).source.load, settings.attributes())
             raw = self.snapshots.of(request.job, store, read) if self.snapshots else read()
+            store.pin("plan", raw.plan.model_dump_json(exclude_unset=True).encode())
             sampler = Sampler(
                 self.secret,
                 policy.leave_out_share_for(settings),

@@ -11,12 +11,15 @@ from pathlib import Path, PurePosixPath
 from fedpm_shared.errors import InputError
 from fedpm_shared.files import sync_folder, write_file, writing
 from fedpm_shared.results.outcome import RESULT_FILE
+from fedpm_shared.results.plans import PLANS_FILE
 
 MANIFEST = ".fedpm-files.json"
 
 
 def check_writable(folder: Path) -> None:
     """Refuse a folder that `write_folder` would refuse. Call it before the work starts."""
+    if str(folder) == "-":
+        raise InputError("A result is a folder, so it cannot go to standard output. Name one.")
     folder = folder.resolve()
     if Path.cwd().is_relative_to(folder):
         raise InputError(f"You are working in {folder}. Choose a folder of its own with --out.")
@@ -73,10 +76,14 @@ def _replace(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def read_folder(folder: Path) -> dict[str, bytes]:
-    """result.json and the models of a job's folder."""
+    """result.json, the reading plans and the models of a job's folder."""
     if not (folder / RESULT_FILE).is_file():
         raise InputError(f"{folder} holds no {RESULT_FILE}. Give the --out folder of a job.")
-    paths = [folder / RESULT_FILE, *sorted((folder / "models").glob("*.*"))]
+    paths = [
+        folder / RESULT_FILE,
+        *folder.glob(PLANS_FILE),
+        *sorted((folder / "models").glob("*.*")),
+    ]
     return {path.relative_to(folder).as_posix(): read_unchanged(path) for path in paths}
 
 

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fedpm_shared.errors import InputError
 from fedpm_shared.kinds import UnknownKindError, kind_named
+from fedpm_shared.results.plans import PLANS_FILE, Plans, plan_files, plans_in
 from fedpm_shared.results.record import JobRecord
 
 RESULT_FILE = "result.json"
@@ -16,9 +17,11 @@ class Outcome[Result: JobRecord]:
     result: Result
     models: Mapping[str, bytes]
     """The model files, by their path in the job's folder."""
+    plans: Plans = field(default_factory=dict)
 
     def files(self) -> dict[str, bytes]:
-        return {RESULT_FILE: self.result.model_dump_json(indent=1).encode(), **self.models}
+        result = self.result.model_dump_json(indent=1).encode()
+        return {RESULT_FILE: result, **self.models, **plan_files(self.plans)}
 
 
 def outcome_from_files(files: Mapping[str, bytes]) -> Outcome[JobRecord]:
@@ -32,4 +35,5 @@ def outcome_from_files(files: Mapping[str, bytes]) -> Outcome[JobRecord]:
         raise
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{RESULT_FILE} is damaged, or is not the result of a job.") from error
-    return Outcome(result, {path: data for path, data in files.items() if path != RESULT_FILE})
+    models = {path: data for path, data in files.items() if path not in (RESULT_FILE, PLANS_FILE)}
+    return Outcome(result, models, plans_in(files))

@@ -1,7 +1,7 @@
 """What all groups of settings share."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -23,6 +23,10 @@ class Settings(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             raise InputError(" ".join(_complaints(error))) from None
+
+    def given(self) -> dict[str, Any]:
+        """The settings that were not left at their defaults."""
+        return {name: getattr(self, name) for name in self.model_fields_set}
 
     @classmethod
     def take(cls, values: dict[str, object]) -> Self:

@@ -78,6 +78,11 @@ class Preparation(Settings):
         # One case can decide whether the column exists, and whether it sorts as numbers.
         return options + ["--ties COLUMN"] * bool(self._tie_column)
 
+    def chooses_cases(self) -> bool:
+        """Whether it leaves out whole cases, and not only events."""
+        filters = self.since, self.until, self.where, self.having, self.min_variant_cases > 1
+        return any(filters)
+
     def is_case_by_case(self) -> bool:
         """Whether no case may affect how another is prepared."""
         return False

@@ -123,7 +123,7 @@ class ReadOptions(Settings):
 class ReadingPlan(ReadOptions):
     """The options, with all filled in that was worked out from a whole log. A few rows do not
     show such things, and are read alike under it. It says how to read and not what, so it has no
-    `table` or `query`."""
+    `table` or `query`, and it holds the rows of `rename` in place of their file."""
 
     own_statuses: bool | None = None
     """Whether the transitions are statuses of the log's own, and no standard lifecycle."""
@@ -139,8 +139,11 @@ class ReadingPlan(ReadOptions):
     @classmethod
     def of(cls, options: ReadOptions, **more: object) -> ReadingPlan:
         """From values that have been checked already."""
-        given = {name: getattr(options, name) for name in options.model_fields_set}
-        return _BLANK_PLAN.model_copy(update=given | more)
+        return _BLANK_PLAN.model_copy(update=options.given() | more)
+
+    def without(self, *names: str) -> ReadingPlan:
+        kept = {name: value for name, value in self.given().items() if name not in names}
+        return _BLANK_PLAN.model_copy(update=kept)
 
     @property
     def is_settled(self) -> bool:

@@ -9,6 +9,7 @@ import polars as pl
 from fedpm_client.logs.cases import lifecycle
 from fedpm_client.logs.cases.filters import events_named, events_with, kinds_named, label
 from fedpm_client.logs.log import EventLog
+from fedpm_client.logs.names import listed
 from fedpm_client.logs.raw import RawLog
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.preparation import Preparation
@@ -23,6 +24,16 @@ def prepare(
     coordinator that an activity is absent, and so also when it is present but rare."""
     ((_, log),) = deque(stages(raw, preparation, hidden, min_cases), maxlen=1)
     return log
+
+
+def emptied_cases(raw: RawLog, prepared: EventLog, preparation: Preparation) -> Iterator[str]:
+    """A sentence on the cases that were lost though no filter of cases was asked for."""
+    if prepared.cases < raw.cases and not preparation.chooses_cases():
+        lost = raw.log.case_ids.filter(~raw.log.case_ids.is_in(prepared.case_ids.implode()))
+        yield (
+            f"Cases with no row: {len(lost):,} ({listed(lost.head(10))}). Each of their events "
+            "is only scheduled or aborted, or has an activity that is left out."
+        )
 
 
 def stages(

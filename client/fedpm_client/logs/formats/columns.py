@@ -98,7 +98,7 @@ def find_columns(
     header = [tidy(name) for name in header]
     present = f"Its columns are {listed(filter(None, header)) or 'none'}."
     if options.classifier:
-        raise InputError(f"Only XES files have classifiers. For {source}, use --activity.")
+        raise MissingColumnError(f"Only XES files have classifiers. For {source}, use --activity.")
     places = _find_roles(header, options)
     types = {kind: place for place, name in enumerate(header) if (kind := object_type(name))}
     if types and (options.case not in header if options.case else _is_ocel(header, places)):
@@ -117,7 +117,7 @@ def find_columns(
         )
     for name in attributes:
         if not (found := _find_given(header, name)):
-            raise InputError(f"{source} has no column {quoted(name)}. {present}")
+            raise MissingColumnError(f"{source} has no column {quoted(name)}. {present}", [name])
         places[attribute_column(name)] = found
     columns = Columns(header, places)
     for place in columns.used:

@@ -99,7 +99,10 @@ class JobRun:
             submitter=entry.submitter,
             awaiting_approval=_step_aside,
         )
-        return run_job(self._grid, job).files()
+        try:
+            return run_job(self._grid, job).files()
+        finally:
+            self._grid.withdraw_requests()
 
     def _report(self, progress: Progress) -> None:
         self._grid.raise_if_cancelled()

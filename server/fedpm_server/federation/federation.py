@@ -8,6 +8,7 @@ from google.protobuf.any_pb2 import Any
 from google.protobuf.message import Message as Proto
 
 from fedpm_server.federation.attendance import Traffic
+from fedpm_server.federation.errands import Errands
 from fedpm_server.federation.introductions import JOIN_STEP, gather_introductions
 from fedpm_server.federation.quorum import gather
 from fedpm_server.federation.site_requests import NOT_CONNECTED, Reader, SiteRequests
@@ -53,6 +54,8 @@ class Federation:
             site: unpack(Introduction, joined.answers[site]) for site in sorted(joined.answers)
         }
         self.vocabulary = job.settings.public_vocabulary() or shared_vocabulary(self.introductions)
+        self._min_sites = {site: terms.min_sites for site, terms in self.introductions.items()}
+        self._errands = Errands(self._requests, self._min_sites)
         self._requests.agreement = Agreement(
             vocabulary=self.vocabulary,
             members=[Member(name=s, identity=i.identity) for s, i in self.introductions.items()],
@@ -72,7 +75,7 @@ class Federation:
             draw = random.Random(f"{self.job.settings.seed}/{round_number}/{site}").random()
             return site not in connected, draw
 
-        minimums = (self.introductions[site].min_sites for site in self.members)
+        minimums = (self._min_sites[site] for site in self.members)
         size = max(round(share * len(self.members)), self.job.min_sites, *minimums)
         return sorted(sorted(self.members, key=priority)[:size])
 
@@ -104,14 +107,21 @@ class Federation:
         answers = sorted(self._journaled(self._steps, step, collect).answers.items())
         return {site: fresh[site] if site in fresh else read(site, sent) for site, sent in answers}
 
+    def first_done(
+        self, step: str, question: Proto, sites: Collection[str], enough: int
+    ) -> list[str]:
+        """Leave a question with those of `sites` that are free, and wait for `enough` answers to it
+        or to earlier ones. The other sites go on working."""
+        request = Request(step=step, question=pack(question))
+        return self._errands.first_done(request, sites, enough)
+
     def sum[Figures: Totals](
         self, step: str, question: Proto, zero: Figures, sites: Collection[str] | None = None
     ) -> Total[Figures]:
         """The sum of the sites' answers. Raises VoidSumError if it is corrupt."""
         asked, layout = self.members if sites is None else sites, zero.layout()
-        minimums = {site: terms.min_sites for site, terms in self.introductions.items()}
         summation = Summation(
-            self._requests, step, pack(question), layout, asked, self.job.min_sites, minimums
+            self._requests, step, pack(question), layout, asked, self.job.min_sites, self._min_sites
         )
 
         def collect() -> Collected:

@@ -39,8 +39,25 @@ class SiteRequests:
 
     def exchange[T](self, requests: Mapping[str, Request], read: Reader[T]) -> dict[str, T]:
         """The good answers, in order of site name. `why` explains each that is missing."""
+        messages = self.addressed(requests)
+        asked = {message.metadata.dst_node_id: site for site, message in messages.items()}
+        answers: dict[str, T] = {}
+        deadline = self.job.membership.deadline
+        replies = (
+            self.grid.send_and_receive([*messages.values()], timeout=deadline) if asked else ()
+        )
+        for reply in replies:
+            # A lost node's error comes from the link itself, and so is not in `asked`.
+            site = asked.get(node := reply.metadata.src_node_id)
+            if site is not None and self.receive(reply, site, requests[site], read, answers):
+                del asked[node]
+        for site in asked.values():
+            self.give_up(site)
+        return dict(sorted(answers.items()))
+
+    def addressed(self, requests: Mapping[str, Request]) -> dict[str, Message]:
+        """The message for each of these sites that is connected."""
         nodes = self.connected()
-        asked = {nodes[name]: name for name in requests if name in nodes}
         for name in requests:
             self.why[name] = _SILENT if name in nodes else NOT_CONNECTED
             if name not in nodes:
@@ -48,32 +65,35 @@ class SiteRequests:
             elif self._states.get(name) != "awaiting approval":
                 self._states[name] = "working"
         self.report()
+        return {s: self._address(nodes[s], s, one) for s, one in requests.items() if s in nodes}
 
-        messages = [self._address(node, name, requests[name]) for node, name in asked.items()]
-        answers: dict[str, T] = {}
-        deadline = self.job.membership.deadline
-        for message in self.grid.send_and_receive(messages, timeout=deadline) if asked else ():
-            # A lost node's error comes from the link itself, and so is not in `asked`.
-            if (site := asked.get(message.metadata.src_node_id)) is None or message.has_error():
-                continue
-            try:
-                if (answer := self._open(message, site, requests[site])) is None:
-                    continue
-                answers[site] = read(site, answer)
-                del self.why[site]
-                self._states[site] = "done"
-            except RefusalError as refusal:
-                self._note_refusal(site, refusal.rule)
-            except ValueError as error:
-                self._strike(site, f"its reply was bad ({error})")
-            del asked[message.metadata.src_node_id]
-            self.report()
-        for name in asked.values():
-            if name in self.connected():
-                self._strike(name, _SILENT)
-            else:
-                self.why[name], self._states[name] = NOT_CONNECTED, "away"
-        return dict(sorted(answers.items()))
+    def receive[T](
+        self, reply: Message, site: str, request: Request, read: Reader[T], answers: dict[str, T]
+    ) -> bool:
+        """Add a good answer to `answers`. False if this is not the site's reply to the request."""
+        try:
+            if reply.has_error() or (answer := self._open(reply, site, request)) is None:
+                return False
+            answers[site] = read(site, answer)
+            del self.why[site]
+            self._states[site] = "done"
+        except RefusalError as refusal:
+            self._note_refusal(site, refusal.rule)
+        except ValueError as error:
+            self._strike(site, f"its reply was bad ({error})")
+        self.report()
+        return True
+
+    def give_up(self, site: str) -> None:
+        """No reply has come."""
+        if site in self.connected():
+            self._strike(site, _SILENT)
+        else:
+            self.why[site], self._states[site] = NOT_CONNECTED, "away"
+
+    def able(self) -> set[str]:
+        """The members that are connected."""
+        return self.connected().keys() & self.attendance.members
 
     def connected(self) -> dict[str, int]:
         # The nodes of a stock Flower federation have no names.

@@ -75,7 +75,7 @@ class Summation:
             present, collected = attempt()
             if collected is not None:
                 return collected
-            everyone = self._willing(self._able())
+            everyone = self._willing(self.requests.able())
             if len(everyone) >= self.needed > len(self._cohort()):
                 raise SampleLostError
             patience.wait(present)
@@ -130,10 +130,7 @@ class Summation:
 
     def _cohort(self) -> list[str]:
         """The sites that were asked, are there, and accept a sum over one another."""
-        return self._willing(self._able().intersection(self.sites))
-
-    def _able(self) -> set[str]:
-        return set(self.requests.attendance.members) & self.requests.connected().keys()
+        return self._willing(self.requests.able().intersection(self.sites))
 
     def _exchange[T](self, asked: Mapping[str, Request], read: Reader[T]) -> dict[str, T]:
         answers = self.requests.exchange(asked, read)

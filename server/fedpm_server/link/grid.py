@@ -30,6 +30,10 @@ class LinkGrid(InMemoryGrid):
         self.cancelled.set()
         self._links.changed.set()
 
+    def withdraw_requests(self) -> None:
+        """A job can end while some are still out. Only one job runs at a time."""
+        self._links.delete_messages(self._links.get_message_ids_from_run_id(self.run.run_id))
+
     def raise_if_cancelled(self) -> None:
         if self.cancelled.is_set():
             raise StoppedError

@@ -2,30 +2,34 @@
 
 from functools import partial
 from itertools import pairwise
+from unittest.mock import patch
 
 import numpy as np
 from aalpy.learning_algs import run_Alergia
 
 import fedpm
 from benchmarks.harness import Table, public_log, timed
+from fedpm_client.discovery.alergia import Alergia
 from fedpm_client.discovery.gaspd import gaspd
 from fedpm_client.discovery.projection import case_traces
 from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.logs.log import EventLog
+from fedpm_shared.cores import limit_cores
 from fedpm_shared.discovery.search.fitting import Fitted
 from fedpm_shared.settings.discovery import DiscoverSettings
 
 SETTINGS = DiscoverSettings(lifecycle="all")
 METHOD = """
-CPU seconds on one thread, with every event kept and reading left out. AALpy learns one Markov
+CPU seconds on one core, with every event kept and reading left out. AALpy learns one Markov
 chain at eps 0.05 from the traces with start and end marks (least of 2 runs). GASPD runs with 50
 candidates and 50 generations, from grouping the variants to the front, and scores each candidate
-as it would be released. It skips parameters and structures that it has already seen. The speed-up
-is for each of its 2,550 candidates.
+as it would be released. Of its 2,550 candidates it skips those whose parameters it has tried, and
+builds the others. The speed-up is AALpy's time for that many runs, over GASPD's.
 """
 
 
 def run() -> list[Table]:
+    limit_cores(1)
     rows = []
     for name in ("sepsis", "bpi2013_incidents", "nasa_cev", "bpi2012"):
         log = pooled_log(name)
@@ -33,10 +37,13 @@ def run() -> list[Table]:
         peer = aalpy_seconds(log)
         for min_cases in (1, 5):
             ours = timed(partial(gaspd_front, log, min_cases)).cpu
-            speedup = SETTINGS.work()["max_candidates"] * peer / ours
-            figures = [f"{peer:.2f}", f"{ours:.2f}", f"{ours / peer:.1f}", f"{speedup:.0f}x"]
-            rows.append([name, min_cases, *figures])
-    headers = ["Log", "min_cases", "One AALpy run", "GASPD", "In AALpy runs", "Speed-up"]
+            with patch.object(Alergia, "learn", autospec=True, side_effect=Alergia.learn) as learn:
+                gaspd_front(log, min_cases)
+            counts = SETTINGS.work()["max_candidates"], learn.call_count
+            speedups = (f"{count * peer / ours:.0f}x" for count in counts)
+            rows.append([name, min_cases, f"{peer:.2f}", f"{ours:.2f}", counts[1], *speedups])
+    headers = ["Log", "min_cases", "One AALpy run", "GASPD", "Candidates built"]
+    headers += ["Speed-up for each candidate", "For each that was built"]
     return [Table("GASPD and AALpy", METHOD, headers, rows)]
 
 

@@ -5,9 +5,9 @@ import difflib
 import functools
 import inspect
 import textwrap
-from annotationlib import Format
 from collections.abc import Callable
 from itertools import starmap
+from types import FunctionType
 from typing import Any
 
 from pydantic.fields import FieldInfo
@@ -24,7 +24,7 @@ def with_keywords[**Given, Made](
     fields = {n: f for group in groups for n, f in group.model_fields.items() if n != "kind"}
 
     def decorate(function: Callable[Given, Made]) -> Callable[Given, Made]:
-        signature = inspect.signature(function, annotation_format=Format.STRING)
+        signature = _bare_signature(function)
         own = [one for one in signature.parameters.values() if one.kind != one.VAR_KEYWORD]
         added = {n: field for n, field in fields.items() if n not in signature.parameters}
         known = {*added, *(one.name for one in own)}
@@ -44,6 +44,12 @@ def with_keywords[**Given, Made](
         return checked
 
     return decorate
+
+
+def _bare_signature(function: Any) -> inspect.Signature:
+    """Reading its annotations would import all that they name."""
+    parts = function.__defaults__, function.__closure__, function.__kwdefaults__
+    return inspect.signature(FunctionType(function.__code__, {}, None, *parts))
 
 
 def _keyword(name: str, field: FieldInfo) -> inspect.Parameter:

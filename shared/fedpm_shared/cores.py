@@ -20,6 +20,8 @@ def available_cores() -> int:
 
 def side_by_side[Item, Made](work: Callable[[Item], Made], items: Iterable[Item]) -> list[Made]:
     """What `work` makes of each item, in their order. The items are drawn on this thread."""
+    if available_cores() == 1:
+        return list(map(work, items))
     # The context holds the request to stop.
     context = copy_context()
     with ThreadPoolExecutor(available_cores()) as threads:

@@ -55,7 +55,7 @@ def why_totals_differ(figures: Figures, protections: Protections) -> Iterator[st
         yield (
             f"What fewer than {protections.min_cases} of a site's cases show stays at that site, "
             f"so rare counts are too low, and an activity's arcs can add up to less than its "
-            f"events. This withholds about {percent(withheld.steps)} of the steps, with "
+            f"events. This withholds {percent(withheld.steps)} of the steps, with "
             f"{percent(withheld.time)} of the time."
         )
 

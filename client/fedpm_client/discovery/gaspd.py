@@ -3,11 +3,14 @@
 import hashlib
 import math
 from dataclasses import dataclass
+from functools import partial
+from queue import Empty, SimpleQueue
 
 import numpy as np
 
 from fedpm_client.discovery.alergia import Alergia
-from fedpm_shared.arrays import Floats
+from fedpm_shared.arrays import Floats, Ints
+from fedpm_shared.cores import side_by_side
 from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.discovery.search.fitting import Fitted, fit
 from fedpm_shared.discovery.search.pareto import pareto_front
@@ -70,25 +73,39 @@ class _Breeder:
 
     def __init__(self, variants: Traces, known: Traces, max_size: int, min_cases: int) -> None:
         self._variants, self._known, self._min_cases = variants, known, min_cases
-        self._alergia = Alergia(known, max_size)
-        self._tried: set[tuple[int, float, int]] = set()
-        self._scored: set[bytes] = set()
+        self._new_learner = partial(Alergia, known, max_size)
+        self._idle_learners: SimpleQueue[Alergia] = SimpleQueue()
+        self._tried: set[object] = set()
 
     def hatch(self, brood: Floats) -> list[_Candidate]:
-        candidates = []
-        for genes in brood:
-            stop_if_asked()
-            if (parameters := self._parameters(*genes.tolist())) in self._tried:
-                continue
-            self._tried.add(parameters)
-            table = self._alergia.learn(*parameters)
-            if table is None or (digest := hashlib.sha256(table.data).digest()) in self._scored:
-                continue
-            self._scored.add(digest)
-            model = fit(table, self._variants, self._min_cases)
-            if model.cases:
-                candidates.append(_Candidate(genes, model))
-        return candidates
+        asked = [(genes, self._parameters(*genes.tolist())) for genes in brood]
+        new = [(genes, parameters) for genes, parameters in asked if self._is_new(parameters)]
+        tables = side_by_side(self._learn, (parameters for _, parameters in new))
+        unseen = [
+            (genes, table)
+            for (genes, _), table in zip(new, tables, strict=True)
+            if table is not None and self._is_new(hashlib.sha256(table.data).digest())
+        ]
+        return [one for one in side_by_side(self._scored, unseen) if one.model.cases]
+
+    def _is_new(self, key: object) -> bool:
+        is_new = key not in self._tried
+        self._tried.add(key)
+        return is_new
+
+    def _learn(self, parameters: tuple[int, float, int]) -> Ints | None:
+        """A learner works in its own prefix tree, so each thread needs one."""
+        stop_if_asked()
+        try:
+            learner = self._idle_learners.get_nowait()
+        except Empty:
+            learner = self._new_learner()
+        table = learner.learn(*parameters)
+        self._idle_learners.put(learner)
+        return table
+
+    def _scored(self, hatched: tuple[Floats, Ints]) -> _Candidate:
+        return _Candidate(hatched[0], fit(hatched[1], self._variants, self._min_cases))
 
     def _parameters(self, share: float, tolerance: float, rarity: float) -> tuple[int, float, int]:
         """Most of what matters lies at low tolerances and thresholds, so those get more room."""

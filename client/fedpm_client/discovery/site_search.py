@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
+from operator import call
 
 import numpy as np
 
@@ -57,11 +59,22 @@ class SiteSearch:
         so it is repeated at other speeds."""
         few = traces.sample(_OUTLINE_EVENTS, self.random)
         repeats = min(max(_REPEATED_EVENTS // (len(traces.codes) + 1), 1), _MOST_REPEATS)
-        models = side_by_side(partial(self._grow, few), np.linspace(_FAST, _SLOW, repeats).tolist())
-        for evolved in gaspd(few, self.settings, self.min_cases, self.random, _PATIENCE)[-1:]:
-            models += [evolved, self._grow(few, _FAST, evolved)]
+        ratios = np.linspace(_FAST, _SLOW, repeats).tolist()
+        searches = [
+            partial(self._evolve, few),
+            *(partial(self._from_nothing, few, r) for r in ratios),
+        ]
+        evolved, *grown = side_by_side(call, searches)
+        models = [*chain(*grown), *evolved]
         outline = self._best_on(traces, models)
         return self._best_on(traces, [outline, self._grow(traces, _FAST, outline)])
+
+    def _evolve(self, traces: Traces) -> list[Fitted | None]:
+        front = gaspd(traces, self.settings, self.min_cases, self.random, _PATIENCE)
+        return [front[-1], self._grow(traces, _FAST, front[-1])] if front else []
+
+    def _from_nothing(self, traces: Traces, ratio: float) -> list[Fitted | None]:
+        return [self._grow(traces, ratio)]
 
     def _grow(self, traces: Traces, ratio: float, start: Fitted | None = None) -> Fitted | None:
         prices = falling_prices(traces, ratio, lowest=1, late=start is not None)

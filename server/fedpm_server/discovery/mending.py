@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import xlogy
 
 from fedpm_shared.arrays import NONE, Flags, Floats, Ints, Longs
 from fedpm_shared.discovery.automata.dffa import Dffa
@@ -108,5 +107,7 @@ def _cost(parts: Floats) -> Floats:
     """Of states, from the sums of their places' parts."""
     counts, strangers = parts[:2]
     chances = counts / counts.sum(axis=1, keepdims=True).clip(1e-9)
-    cost: Floats = (_CHARGE * strangers * chances - xlogy(counts, chances)).sum(axis=1)
+    cost: Floats = (_CHARGE * strangers * chances - counts * np.log(chances.clip(1e-300))).sum(
+        axis=1
+    )
     return cost

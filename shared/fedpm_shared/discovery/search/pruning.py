@@ -21,7 +21,7 @@ class Pruning:
     at which it is still worth keeping."""
 
     def __init__(self, model: Fitted) -> None:
-        self._model = model
+        self.model = model
         (offsets, _, weights), cells = model.traces.only(model.kept).marked, model.cells()
         with np.errstate(divide="ignore", invalid="ignore"):
             cell_bits = np.log2(model.counts.sum(axis=1, keepdims=True) / model.counts).ravel()
@@ -51,7 +51,7 @@ class Pruning:
         for size in sizes:
             kept = self.worth > (self._elements[size] if size < len(self._elements) else 0)
             if kept.any():
-                yield fit(self._model.table, self._model.traces, among=kept)
+                yield fit(self.model.table, self.model.traces, among=kept)
 
 
 @kernel

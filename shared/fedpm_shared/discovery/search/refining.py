@@ -6,11 +6,13 @@ another path. Each price leaves models for the front.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
 from fedpm_shared.arrays import NONE
+from fedpm_shared.cores import side_by_side
 from fedpm_shared.discovery.automata.traces import Traces
 from fedpm_shared.discovery.search.fitting import Fitted, fit
 from fedpm_shared.discovery.search.moves import scratch_for, sweep
@@ -58,33 +60,36 @@ def trace_front(
     traces: Traces, prices: Sequence[float], sizes: Sequence[int], start: Fitted | None = None
 ) -> list[Fitted]:
     """The best model within each of these sizes, of those met on the way down and up again."""
-    search, front = Search(traces, max(sizes), start=start), list[Fitted]()
+    search = Search(traces, max(sizes), start=start)
 
-    def collect(model: Fitted, price: float) -> Pruning:
-        pruning = Pruning(model)
+    def visits() -> Iterator[tuple[Pruning, float]]:
+        """Each follows from the one before. All else can be done beside them."""
+        passed = []
+        for price in prices:
+            yield (pruning := Pruning(search.settle(price))), price
+            if pruning.size_at(price) > _OVERSHOOT * max(sizes):
+                break
+            passed.append(price)
+        for price in reversed(passed):
+            yield Pruning(search.settle(price)), price
+
+    def near(pruning: Pruning, price: float) -> list[Fitted]:
         natural = pruning.size_at(price)
         least = 0 if price == prices[0] and not start else natural / 2
         nearby = [size for size in sizes if least <= size <= max(1.3 * natural, _TINY)]
-        front[:] = pareto_front([*front, model, *pruning.at_sizes(nearby)])
-        return pruning
+        return [pruning.model, *pruning.at_sizes(nearby)]
 
-    def visit(price: float) -> int:
-        model = search.settle(price)
-        pruning = collect(model, price)
+    def models_at(visit: tuple[Pruning, float]) -> list[Fitted]:
+        pruning, price = visit
+        models = near(pruning, price)
         # The cases that are not worth keeping at this price need not shape the structure.
-        worthy = fit(model.table, traces, among=pruning.worth >= min(price, pruning.worth.max()))
-        if worthy.coverage < _MUCH_PRUNED:
-            collect(Search(traces, max(sizes), start=worthy, only_kept=True).settle(price), price)
-        return pruning.size_at(price)
+        is_worthy = pruning.worth >= min(price, pruning.worth.max())
+        if (worthy := fit(pruning.model.table, traces, among=is_worthy)).coverage < _MUCH_PRUNED:
+            anew = Search(traces, max(sizes), start=worthy, only_kept=True)
+            models += near(Pruning(anew.settle(price)), price)
+        return pareto_front(models)
 
-    passed = []
-    for price in prices:
-        if visit(price) > _OVERSHOOT * max(sizes):
-            break
-        passed.append(price)
-    for price in reversed(passed):
-        visit(price)
-    return best_within(front, sizes)
+    return best_within(pareto_front(chain(*side_by_side(models_at, visits()))), sizes)
 
 
 class Search:

@@ -67,8 +67,14 @@ def plain_alergia(cases, tolerance, threshold):
 @given(small_logs, st.floats(0.01, 2), st.integers(0, 12), st.data())
 def test_the_kernels_agree_with_plain_alergia(cases, tolerance, threshold, data):
     kept = data.draw(st.integers(1, len(cases)))
-    ranked = sorted(cases.items(), key=lambda item: (-item[1], item[0]))[:kept]
-    alergia = Alergia(traces_of(cases).variants(), max_size=1000)
+    variants = traces_of(cases).variants()
+    words = [
+        "".join(LETTERS[c] for c in run) for run in np.split(variants.codes, variants.offsets[1:-1])
+    ]
+    assert dict(zip(words, variants.weights, strict=True)) == cases
+    assert list(variants.weights) == sorted(cases.values(), reverse=True)
+    ranked = [(word, cases[word]) for word in words[:kept]]
+    alergia = Alergia(variants, max_size=1000)
     # An earlier candidate must leave nothing behind.
     alergia.learn(len(cases), 1.0, 0)
     learned = fit(alergia.learn(kept, tolerance, threshold), traces_of(dict(ranked)))

@@ -11,6 +11,7 @@ from fedpm_client.logs.log import EventLog
 from fedpm_client.measuring.measurer import Measurer, is_measuring
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.runtime.task import Task, Turn
+from fedpm_shared.cores import side_by_side
 from fedpm_shared.discovery.automata.dffa import Dffa
 from fedpm_shared.discovery.automata.formats import as_written, dffa_from_message, dffa_to_message
 from fedpm_shared.discovery.automata.relevance import RelevanceTerms, relevance_terms
@@ -82,7 +83,7 @@ class DiscoveryTask(Task[DiscoverSettings]):
             raise RefusalError(Rule.PROTOCOL)
         sample = self._job.sample("scores", turn.vocabulary)
         traces, scale = self._traces(turn, sample.log), 1 / sample.share
-        terms = [_terms(model, traces) for model in models]
+        terms = side_by_side(lambda model: _terms(model, traces), models)
         # Two similar models would otherwise tell the one case that fits only one of them.
         misfits = [
             sample.blurred(

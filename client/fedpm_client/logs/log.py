@@ -57,9 +57,12 @@ class EventLog:
 
     def cases_per_activity(self) -> NDArray[np.int64]:
         """For each of `activities`, the number of distinct cases that show it."""
-        width = max(len(self.activities), 1)
-        pairs = pl.Series(self.case_of_events().astype(np.int64) * width + self.codes).unique()
-        return np.bincount(pairs.to_numpy() % width, minlength=len(self.activities))
+        width, cases = len(self.activities), np.zeros(len(self.activities), np.int64)
+        for bounds in self._bounds_of_runs():
+            owners = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
+            pairs = np.sort(owners * width + self.codes[bounds[0] : bounds[-1]])
+            cases += np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % width, minlength=width)
+        return cases
 
     def common_activities(self, min_cases: int) -> dict[str, int]:
         """The number of cases of each activity that has at least so many, most common first."""
@@ -107,6 +110,8 @@ class EventLog:
         used = np.zeros(len(names), np.bool_)
         used[self.codes] = True
         activities = tuple(sorted({names[code] for code in np.flatnonzero(used).tolist()}))
+        if activities == tuple(names):
+            return replace(self, activities=activities)
         codes = replace(self, activities=tuple(names)).encode(activities)
         return replace(self, activities=activities, codes=codes)
 
@@ -159,6 +164,13 @@ class EventLog:
             attributes=pl.concat([part.attributes.select(shared) for part in parts]),
             finished_is_guess=any(part.finished_is_guess for part in parts),
         )
+
+    def _bounds_of_runs(self) -> Iterator[NDArray[np.int64]]:
+        """Slices of `offsets`, each of which spans about PART_EVENTS events."""
+        cuts = np.unique(
+            [*self.offsets.searchsorted(range(0, self.events, PART_EVENTS)), self.cases]
+        )
+        return (self.offsets[first : last + 1] for first, last in pairwise(cuts))
 
     def _select(
         self, cases: NDArray[np.int64], offsets: NDArray[np.int64], events: NDArray[np.int64]

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from fedpm_client.logs.log import UNKNOWN
 from fedpm_client.measuring.durations import Durations, durations_of
-from fedpm_client.measuring.mixing import mixed
 from fedpm_client.measuring.observations import Observations
 from fedpm_client.privacy.sampling import OUTLYING, Sample
 from fedpm_shared.arrays import Flags, Ints, Longs
+from fedpm_shared.fingerprints import mixed
 from fedpm_shared.kernel import kernel
 from fedpm_shared.measuring.totals import DAY, CellTotals, Key
 

@@ -12,6 +12,7 @@ from fedpm_client.measuring.observations import Observer
 from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.privacy.sampling import Sample
 from fedpm_client.runtime.task import SiteJob, Turn
+from fedpm_shared.cores import side_by_side
 from fedpm_shared.measuring.cells import (
     CALENDAR,
     MOST_COHORTS,
@@ -106,11 +107,10 @@ class Measurer:
 
     def tables(self, counter: Counter, lists: Lists) -> dict[str, tuple[CellTotals, CellTotals]]:
         """Each with the cases behind its numbers."""
-        quarters, tables = are_quarters(lists), {}
-        for name, (rows, bins) in shapes_of(lists).items():
-            seen = self.observer.observe(name, counter.min_cases, quarters)
-            tables[name] = counter.totals(name, seen, rows, bins)
-        return tables
+        quarters, shapes = are_quarters(lists), shapes_of(lists)
+        seen = ((name, self.observer.observe(name, counter.min_cases, quarters)) for name in shapes)
+        totals = side_by_side(lambda table: counter.totals(*table, *shapes[table[0]]), seen)
+        return dict(zip(shapes, totals, strict=True))
 
     def _counter(self, sample: Sample, cohort: str) -> Counter:
         everyone = Counter(sample, self._job.min_cases, np.ones(sample.source.cases, np.bool_))

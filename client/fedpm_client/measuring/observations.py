@@ -173,7 +173,9 @@ def _steps(log: EventLog, owners: Ints) -> Observations:
     seconds = None
     if log.times is not None:
         ticks: Longs = log.times.view(np.int64)
-        seconds, is_untimed = (ticks[1:] - ticks[:-1]) / 1e6, np.isnat(log.times)
+        seconds, is_untimed = np.empty(len(cells)), np.isnat(log.times)
+        np.subtract(ticks[1:], ticks[:-1], out=seconds)
+        seconds /= 1e6
         seconds[is_untimed[1:] | is_untimed[:-1]] = np.nan
     return Observations(keys, cells, owners[:-1], seconds)
 

@@ -1,13 +1,13 @@
 """A log as discovery sees it: its variants, and how many cases have each."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from fedpm_shared.arrays import NONE, Flags, Ints, Longs
+from fedpm_shared.fingerprints import distinct_traces
+from fedpm_shared.kernel import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,18 +43,14 @@ class Traces:
 
     def variants(self) -> Traces:
         """Each trace once, most frequent first. The order does not depend on that of the cases."""
-        data, width = self.codes.astype(">i4").tobytes(), self.codes.itemsize
-        spans = pairwise((self.offsets * width).tolist())
-        cases: Counter[bytes] = Counter()
-        for (start, end), weight in zip(spans, self.weights.tolist(), strict=True):
-            cases[data[start:end]] += weight
-        ranked = sorted(sorted(cases), key=cases.__getitem__, reverse=True)
-        return Traces(
-            self.activities,
-            np.cumsum([0, *(len(trace) // width for trace in ranked)]),
-            np.frombuffer(b"".join(ranked), ">i4").astype(np.int32),
-            np.array([cases[trace] for trace in ranked], np.int64),
-        )
+        _, examples, numbers = distinct_traces(self.offsets, self.codes)
+        cases = np.bincount(numbers, self.weights, len(examples)).astype(np.int64)
+        ranked = np.argsort(-cases, kind="stable")
+        offsets = np.concatenate(([0], np.cumsum(self.lengths[examples[ranked]])))
+        codes = np.empty(offsets[-1], np.int32)
+        source = np.require(self.codes, np.int32, ["C", "W"])
+        _copy_runs(source, self.offsets[examples[ranked]], offsets, codes)
+        return Traces(self.activities, offsets, codes, cases[ranked])
 
     def reweighted(self, weights: Longs) -> Traces:
         """With these weights, and without the traces whose weight is 0."""
@@ -79,3 +75,11 @@ class Traces:
         weights = random.binomial(self.weights, events / len(self.codes))
         weights[0] = max(weights[0], 1)
         return self.reweighted(weights).variants()
+
+
+@kernel
+def _copy_runs(source: Ints, starts: Longs, offsets: Longs, target: Ints) -> None:
+    """An index for each event would take several times the memory of the events."""
+    for run in range(len(starts)):
+        for place in range(offsets[run], offsets[run + 1]):
+            target[place] = source[starts[run] + place - offsets[run]]

@@ -13,8 +13,8 @@ from fedpm.cli.options import new_app
 from fedpm.console import say, show, show_table
 from fedpm_server.deployment.access.roles import OPERATOR, Role
 from fedpm_server.deployment.folder import ServerFolder
-from fedpm_server.deployment.settings import LOOPBACK
 from fedpm_server.deployment.setup import write_remote_folder
+from fedpm_shared.deployment.listening import LOOPBACK
 
 app = new_app("Give people tokens, list them and revoke them.")
 

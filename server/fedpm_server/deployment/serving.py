@@ -1,7 +1,6 @@
 """Running a coordinator: the sites' port, the operator's port, the console and the queue."""
 
 import logging
-import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
@@ -9,8 +8,8 @@ from typing import NoReturn
 lazy from starlette.types import ASGIApp
 
 from fedpm_server.deployment.folder import ServerFolder
-from fedpm_server.deployment.settings import EVERYWHERE
 from fedpm_shared.deployment.files import sole_use
+from fedpm_shared.deployment.listening import listen
 from fedpm_shared.deployment.routes import address
 from fedpm_shared.errors import InputError
 lazy from fedpm_server.deployment.coordinator import Coordinator
@@ -41,7 +40,7 @@ def run_coordinator(folder: ServerFolder, console_of: ConsoleOf) -> NoReturn:
 @contextmanager
 def serving(folder: ServerFolder, console_of: ConsoleOf) -> Iterator[Coordinator]:
     """A coordinator with its three ports open. It runs no jobs yet."""
-    with listen(*folder.settings().sites_endpoint, "`port` or `listen`") as listener:
+    with listen(*folder.settings().sites_endpoint, "`port` or `listen` in server.toml") as listener:
         # The imports from here on take seconds. Sites that call meanwhile wait at the open port.
         coordinator = Coordinator(folder)
         release = coordinator.links.release_polls
@@ -58,7 +57,8 @@ def serving(folder: ServerFolder, console_of: ConsoleOf) -> Iterator[Coordinator
 def _console(coordinator: Coordinator, console_of: ConsoleOf) -> Iterator[None]:
     settings = coordinator.settings
     try:
-        listener = listen(*settings.console_endpoint, "`console_port` or `console_listen`")
+        chosen_in = "`console_port` or `console_listen` in server.toml"
+        listener = listen(*settings.console_endpoint, chosen_in)
     except InputError as error:
         # A port that nobody chose is no reason to leave the sites without a coordinator.
         if settings.console_port is not None:
@@ -70,20 +70,3 @@ def _console(coordinator: Coordinator, console_of: ConsoleOf) -> Iterator[None]:
     with listener, serve_http(console_of(coordinator), listener, certificate):
         coordinator.console_url = settings.console_address
         yield
-
-
-def listen(ip: str, port: int, settings: str) -> socket.socket:
-    both = ip == EVERYWHERE and socket.has_dualstack_ipv6()
-    if ip == EVERYWHERE and not both:
-        ip = ""
-    family = socket.AF_INET6 if ":" in ip else socket.AF_INET
-    try:
-        listener = socket.create_server((ip, port), family=family, dualstack_ipv6=both)
-    except OSError as error:
-        raise InputError(
-            f"Cannot listen on port {port}: {error.strerror}. Free it, or change {settings} in "
-            "server.toml."
-        ) from None
-    # asyncio sets this only on sockets of its own making. Without it, each answer stalls 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

@@ -8,11 +8,9 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from fedpm_shared.deployment.invite import HOST
+from fedpm_shared.deployment.listening import EVERYWHERE, LOOPBACK
 from fedpm_shared.deployment.routes import address
 from fedpm_shared.settings.base import Settings
-
-LOOPBACK = "127.0.0.1"
-EVERYWHERE = "::"
 
 
 class ServerSettings(Settings):

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 import grpc
 
 from fedpm_server.deployment.folder import ServerFolder
-from fedpm_server.deployment.settings import LOOPBACK, as_ip
+from fedpm_server.deployment.settings import as_ip
 from fedpm_server.operator.keepalive import keepalive_options
+from fedpm_shared.deployment.listening import LOOPBACK
 from fedpm_shared.deployment.routes import address
 from fedpm_shared.errors import FedpmError, InputError
 from fedpm_shared.wire.operator_pb2 import Everything

@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Iterable
 
+from fedpm_shared.spelling import folded as folded
+
 MAX_LISTED = 30
 MAX_QUOTED = 80
 _UNBREAKABLE_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ")
@@ -11,11 +13,6 @@ _UNBREAKABLE_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ")
 def tidy(name: str) -> str:
     """One spelling for names that look the same."""
     return unicodedata.normalize("NFC", name.strip()).translate(_UNBREAKABLE_SPACES)
-
-
-def folded(name: str) -> str:
-    """The name without its letter case and spacing."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def spellings_of(names: Iterable[str]) -> dict[str, list[str]]:

@@ -18,6 +18,8 @@ from pydantic import (
     model_validator,
 )
 
+from fedpm_shared.spelling import folded
+
 MAX_RULES = 100
 
 _UNITS = {
@@ -94,6 +96,13 @@ class CaseRule(BaseModel):
     @property
     def attributes(self) -> tuple[str, ...]:
         return (self.person or "resource",) if self.different_people else ()
+
+
+def is_named(activity: str, wanted: str, *, labelled: bool = False) -> bool:
+    """Whether a rule's name means this activity. If that is `labelled` with its transition, the
+    name may be without."""
+    spellings = [activity, activity.rpartition("+")[0]] if labelled else [activity]
+    return folded(wanted) in map(folded, spellings)
 
 
 def _seconds(text: object) -> float:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fedpm_client.logs.cases.filters import Flags
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.names import folded
-from fedpm_shared.settings.rules import CaseRule
+from fedpm_shared.settings.rules import CaseRule, is_named
 
 Places = NDArray[np.int64]
 """For each case one of the log's events, or NOWHERE."""
@@ -27,6 +27,8 @@ class Verdicts:
     broken: Flags
     seconds: NDArray[np.float64]
     """What the rule's clock showed when it stopped, or NaN."""
+    settled: Places
+    """The event from which on it is certain whether the case breaks the rule, if one is."""
 
     @property
     def applies(self) -> Flags:
@@ -34,9 +36,14 @@ class Verdicts:
 
 
 class Judge:
-    def __init__(self, log: EventLog, min_cases: int = 1) -> None:
-        """An activity that fewer than `min_cases` cases show counts as absent."""
-        self._log, self._min_cases = log, min_cases
+    def __init__(
+        self, log: EventLog, min_cases: int = 1, *, now: float | None = None, labelled: bool = False
+    ) -> None:
+        """An activity that fewer than `min_cases` cases show counts as absent. The clocks of open
+        cases run until `now`, in seconds since 1970, or else until the end of the log. If names
+        are `labelled` with transitions, a rule may name an activity without one."""
+        self._log, self._min_cases, self._labelled = log, min_cases, labelled
+        self._now = end_of_log(log) if now is None else now
         self._events = np.arange(log.events)
         self._first, self._last = log.offsets[:-1], log.offsets[1:] - 1
 
@@ -48,11 +55,16 @@ class Judge:
         events = self._events_of(rule.activity)
         first = self._first_of(events)
         if rule.only_after:
-            met = (self._first_of(self._events_of(rule.only_after)) < first) & (first != NOWHERE)
-            return self._untimed(met, ~met & (first != NOWHERE))
+            allowed = self._first_of(self._events_of(rule.only_after))
+            met = (allowed < first) & (first != NOWHERE)
+            return self._untimed(met, ~met & (first != NOWHERE), np.minimum(allowed, first))
         counts = np.bincount(self._log.case_of_events()[events], minlength=self._log.cases)
         broken = counts > (rule.at_most or 0)
-        return self._untimed(~broken & self._log.finished & (first != NOWHERE), broken)
+        one_too_many = np.full(len(first), NOWHERE)
+        places = np.flatnonzero(events)
+        one_too_many[broken] = places[places.searchsorted(first[broken]) + (rule.at_most or 0)]
+        met = ~broken & self._log.finished & (first != NOWHERE)
+        return self._untimed(met, broken, one_too_many)
 
     def _by_clock(self, rule: CaseRule) -> Verdicts:
         log = self._log
@@ -64,34 +76,41 @@ class Judge:
         else:
             stop = np.where(log.finished & started, self._last, NOWHERE)
         seconds = (self._time_of(stop) - self._time_of(start)).clip(0)
-        stopped = stop != NOWHERE
+        stopped, settled = stop != NOWHERE, stop if awaited else np.full(log.cases, NOWHERE)
         if rule.seconds is None:
             in_time, too_late = stopped, started & ~stopped & log.finished
         else:
-            run_out = self._end_of_log() - self._time_of(start) > rule.seconds
+            now = np.fmax(self._now, self._time_of(self._last))
+            run_out = now - self._time_of(start) > rule.seconds
             timed = ~np.isnan(self._time_of(start))
             in_time = seconds <= rule.seconds
             too_late = (seconds > rule.seconds) | (timed & ~stopped & (log.finished | run_out))
-        return (
-            self._untimed(too_late, in_time) if rule.never else Verdicts(in_time, too_late, seconds)
-        )
+            deadlines = np.repeat(self._time_of(start) + rule.seconds, log.lengths)
+            settled = np.minimum(settled, self._first_of(self._time_of(self._events) > deadlines))
+        if rule.never:
+            return self._untimed(too_late, in_time, settled)
+        return Verdicts(in_time, too_late, seconds, settled)
 
     def _by_different_people(self, one: str, other: str, attribute: str) -> Verdicts:
         log = self._log
         events = pl.DataFrame({"case": log.case_of_events(), "person": log.attributes[attribute]})
+        events = events.with_row_index("event")
         ones, others = (events.filter(self._events_of(name)).drop_nulls() for name in (one, other))
-        both, same = np.zeros((2, log.cases), np.bool_)
+        both, settled = np.zeros(log.cases, np.bool_), np.full(log.cases, NOWHERE)
         if folded(one) == folded(other):
             both[ones.filter(pl.col("case").is_duplicated())["case"]] = True
-            same[ones.filter(ones.is_duplicated())["case"]] = True
+            clashes = ones.filter(~pl.struct("case", "person").is_first_distinct())
         else:
             both[ones.join(others, "case", how="semi")["case"]] = True
-            same[ones.join(others, ["case", "person"], how="semi")["case"]] = True
-        return self._untimed(both & ~same, same)
+            firsts = [of.unique(["case", "person"], keep="first") for of in (ones, others)]
+            clashes = firsts[0].join(firsts[1], ["case", "person"])
+            clashes = clashes.with_columns(event=pl.max_horizontal("event", "event_right"))
+        np.minimum.at(settled, clashes["case"].to_numpy(), clashes["event"].to_numpy())
+        return self._untimed(both & (settled == NOWHERE), settled != NOWHERE, settled)
 
     def _events_of(self, activity: str) -> Flags:
         log = self._log
-        alike = [folded(name) == folded(activity) for name in log.activities]
+        alike = [is_named(name, activity, labelled=self._labelled) for name in log.activities]
         events: Flags = np.array(alike, np.bool_)[log.codes]
         return events & (np.count_nonzero(log.cases_with(events)) >= self._min_cases)
 
@@ -108,11 +127,13 @@ class Judge:
             seconds[found] = since_1970 / np.timedelta64(1, "s")
         return seconds
 
-    def _end_of_log(self) -> float:
-        ends = self._time_of(self._last)
-        if np.isnan(ends).all():
-            return np.nan
-        return float(np.nanquantile(ends, _END_QUANTILE, method="higher"))
+    def _untimed(self, met: Flags, broken: Flags, settled: Places) -> Verdicts:
+        return Verdicts(met, broken, np.full(len(met), np.nan), settled)
 
-    def _untimed(self, met: Flags, broken: Flags) -> Verdicts:
-        return Verdicts(met, broken, np.full(len(met), np.nan))
+
+def end_of_log(log: EventLog) -> float:
+    """In seconds since 1970, or NaN."""
+    if log.times is None or np.isnat(ends := log.times[log.offsets[1:] - 1]).all():
+        return np.nan
+    seconds = (ends - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+    return float(np.nanquantile(seconds, _END_QUANTILE, method="higher"))

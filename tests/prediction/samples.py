@@ -7,7 +7,8 @@ import polars as pl
 
 import fedpm
 from fedpm_client.logs.cases.preparation import prepare
-from fedpm_client.prediction.inputs.examples import examples_of
+from fedpm_client.prediction.inputs.examples import Lessons
+from fedpm_shared.prediction.description import Description
 from fedpm_shared.settings.training import TrainSettings
 from tests.federation.rig import Rig
 
@@ -55,7 +56,15 @@ def log_of(frame, complete_when="always", **options):
     return prepare(fedpm.read_log(frame, complete_when=complete_when, **options), TrainSettings())
 
 
-def random_examples(lengths, seed=0, activities="abc"):
+def lessons_of(log, vocabulary="abc", **options):
+    return Lessons(log, Description.of(settings(**options), tuple(vocabulary)))
+
+
+def examples_of(log, vocabulary="abc", **options):
+    return lessons_of(log, vocabulary, **options).take(np.arange(log.cases))
+
+
+def random_log(lengths, seed=0, activities="abc"):
     random = np.random.default_rng(seed)
     cases = np.repeat(np.arange(len(lengths)), lengths)
     seconds = np.cumsum(10 ** random.uniform(0, 6, len(cases))).astype("datetime64[s]")
@@ -66,4 +75,4 @@ def random_examples(lengths, seed=0, activities="abc"):
             "timestamp": seconds.astype("datetime64[us]"),
         }
     )
-    return examples_of(log_of(frame), activities)
+    return log_of(frame)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fedpm_client.prediction.carry_over import ErrorFeedback, ModelCache
+from fedpm_client.prediction.carry_over import ByRound, ModelCache
 from fedpm_shared.masking.ring import allowance
 from fedpm_shared.prediction.compression import UpdateCode, decode_model, digest_of, encode_model
 from fedpm_shared.store import Store
@@ -46,11 +46,11 @@ def test_sparse_rounds_take_turns_through_all_weights():
 
 
 def test_a_round_that_is_asked_again_starts_from_the_same_remainder():
-    feedback = ErrorFeedback(Store())
+    feedback = ByRound(Store())
     for number in (2, 9, 10, 10):
         feedback.keep(number, weights(4, number))
-    assert np.array_equal(feedback.before(10, 4), weights(4, 9))
-    assert np.array_equal(feedback.before(12, 4), weights(4, 10))
+    assert np.array_equal(feedback.before(10, weights(4)), weights(4, 9))
+    assert np.array_equal(feedback.before(12, weights(4)), weights(4, 10))
 
 
 def test_a_site_uses_a_kept_model_only_if_it_is_the_one_named():

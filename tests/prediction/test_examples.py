@@ -1,40 +1,39 @@
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fedpm_client.prediction.inputs.examples import NO_TARGET, examples_of
-from fedpm_client.prediction.inputs.features import event_features
-from fedpm_client.prediction.inputs.holdout import Holdout
+from fedpm_client.logs.log import runs_of
+from fedpm_client.prediction.inputs.examples import NO_TARGET
+from fedpm_client.prediction.inputs.holdout import Holdout, divide
 from fedpm_client.prediction.scores.baselines import ORDER, baseline_scores
-from fedpm_client.prediction.scores.totals import band_totals, fewest_cases, score_totals
-from fedpm_shared.prediction.architecture import Architecture
+from fedpm_client.prediction.scores.totals import Tally
 from tests.federation.rig import frame_of
-from tests.prediction.samples import log_of, random_examples, settings, tickets
+from tests.prediction.samples import examples_of, lessons_of, log_of, random_log, settings, tickets
 
 LENGTHS = st.lists(st.integers(1, 20), min_size=1, max_size=12)
 
 
-def baselines(training, test, activities=3):
-    return baseline_scores(training, test, Architecture.of(settings(), activities))
+def baselines(training, test, activities="abc"):
+    return baseline_scores(training, test, lessons_of(test, activities).model)
 
 
-def test_an_open_case_teaches_its_next_steps_and_no_ending():
-    examples = examples_of(log_of(frame_of(["abz", "ax"]), complete_when="z"), "abz")
+def test_an_open_case_has_no_next_step_and_lasts_at_least_until_the_log_ends():
+    examples = examples_of(log_of(frame_of(["ax", "abz"]), complete_when="z"), "abz")
     other, end = 3, 4
-    assert examples.targets["next_activity"].tolist() == [1, 2, end, other, NO_TARGET]
-    np.testing.assert_array_equal(examples.targets["next_time"] / 3600, [1, 1, 0, 1, np.nan])
-    remaining = examples.targets["remaining_time"] / 3600
-    np.testing.assert_array_equal(remaining, [2, 1, 0, np.nan, np.nan])
+    assert examples.classes.tolist() == [other, NO_TARGET, 1, 2, end]
+    assert examples.is_open.tolist() == [True, True, False, False, False]
+    assert (examples.seconds.T / 3600).tolist() == [[1, 25, 1, 1, 0], [26, 25, 2, 1, 0]]
 
 
 def test_a_target_outside_the_vocabulary_counts_as_wrong():
-    examples = examples_of(log_of(frame_of(["ax"] * 5)), "a")
-    assert score_totals(baselines(examples, examples, 1), examples).scores().accuracy == 0.5
+    log = log_of(frame_of(["ax"] * 5))
+    assert Tally(log.offsets).totals(baselines(log, log, "a")).scores().accuracy == 0.5
 
 
 def test_missing_and_ancient_timestamps_give_finite_features():
@@ -44,20 +43,19 @@ def test_missing_and_ancient_timestamps_give_finite_features():
     assert np.isfinite(examples_of(replace(log, times=times), "abc").features).all()
 
 
-def test_features_do_not_depend_on_how_the_log_is_cut_into_parts(monkeypatch):
-    log = log_of(tickets(40))
-    whole = event_features(log)
-    monkeypatch.setattr("fedpm_client.logs.log.PART_EVENTS", 25)
-    assert len(list(log.parts())) > 10
-    np.testing.assert_array_equal(event_features(log), whole)
-
-
-@given(LENGTHS, st.integers(1, 50))
-def test_batches_hold_every_case_once_and_whole(lengths, size):
-    examples = random_examples(lengths)
-    batches = list(examples.batches(size))
+@given(LENGTHS, st.integers(1, 50), st.integers(1, 60))
+def test_batches_hold_every_case_once_and_whole_however_many_are_made_at_a_time(
+    lengths, size, part
+):
+    log = random_log(lengths)
+    with patch("fedpm_client.prediction.inputs.examples.PART_EVENTS", part):
+        batches = list(lessons_of(log).batches(runs_of(np.arange(log.cases), log.offsets, size)))
     assert [n for batch in batches for n in np.diff(batch.offsets)] == lengths
-    assert np.array_equal(np.concatenate([batch.features for batch in batches]), examples.features)
+    for field in ("features", "seconds", "classes"):
+        parts = [getattr(batch, field) for batch in batches]
+        np.testing.assert_allclose(
+            np.concatenate(parts), getattr(examples_of(log), field), atol=1e-6
+        )
 
 
 def test_the_time_holdout_passes_over_cases_that_had_no_time_to_finish():
@@ -67,6 +65,22 @@ def test_the_time_holdout_passes_over_cases_that_had_no_time_to_finish():
     _, test = Holdout("time", 0.2, 0, 5).split(log_of(frame))
     assert test.case_ids.to_list() == [f"case-{number}" for number in range(70, 90)]
     assert set(test.lengths) == {241}
+
+
+def test_the_time_holdout_trains_on_the_log_as_it_stood_when_the_first_held_out_case_began():
+    cases = divide(log_of(frame_of(["a" * 241] * 100)), settings(holdout="time"), 5, 0)
+    first = cases.test.times.min()
+    assert cases.training.times.max() == first
+    assert cases.training.cases == 80
+    assert cases.training.finished.tolist() == [True] * 71 + [False] * 9
+    assert not cases.overlaps
+
+
+def test_cases_that_mostly_outlast_that_moment_are_used_whole_and_that_is_told():
+    cases = divide(log_of(frame_of(["a" * 2000] * 30)), settings(holdout="time"), 5, 0)
+    assert cases.overlaps
+    assert set(cases.training.lengths) == {2000}
+    assert cases.training.time_spans()[0].max() < cases.test.times.min()
 
 
 def test_a_case_keeps_its_side_of_a_random_holdout_as_the_log_grows():
@@ -79,7 +93,8 @@ def test_a_case_keeps_its_side_of_a_random_holdout_as_the_log_grows():
 @given(st.integers(1, 30), st.sampled_from(["time", "random"]), st.floats(0.01, 0.99))
 def test_both_sides_have_min_cases_or_nothing_is_held_out(cases, kind, share):
     training, test = Holdout(kind, share, 0, 5).split(log_of(frame_of(["ab"] * cases)))
-    assert len({*training.case_ids, *test.case_ids}) == training.cases + test.cases == cases
+    assert len({*training.case_ids, *test.case_ids}) == training.cases + test.cases
+    assert training.cases + test.cases == cases or kind == "time"
     assert min(training.cases, test.cases) >= 5 if cases >= 10 else test.cases == 0
 
 
@@ -92,46 +107,44 @@ def contexts(examples):
 
 @given(LENGTHS, LENGTHS)
 def test_the_baselines_agree_with_a_plain_count(taught, asked):
-    training, test = random_examples(taught, 1), random_examples(asked, 2)
+    logs = random_log(taught, 1), random_log(asked, 2)
+    training, test = map(examples_of, logs)
     successors = {}
-    for suffixes, target in zip(contexts(training), training.targets["next_activity"], strict=True):
+    for suffixes, target in zip(contexts(training), training.classes, strict=True):
         for suffix in suffixes:
             successors.setdefault(suffix, Counter())[target] += 1
-    found = baselines(training, test, 3)
+    found = baselines(*logs)
     for event, suffixes in enumerate(contexts(test)):
         seen, probability = [successors[s] for s in suffixes if s in successors], 1 / 5
-        target = test.targets["next_activity"][event]
+        target = test.classes[event]
         for counts in seen:
             mixed = counts[target] + len(counts) * probability
             probability = mixed / (counts.total() + len(counts))
         assert np.isclose(found["cross_entropy"][event], -np.log(probability), atol=1e-5)
         commonest = [step for step, n in seen[-1].items() if n == max(seen[-1].values())]
         assert found["accuracy"][event] == (target == min(commonest))
-        for head in ("next_time", "remaining_time"):
-            alike = training.targets[head][training.tokens[:, 0] == test.tokens[event, 0]]
-            typical = np.median(alike if len(alike) else training.targets[head])
-            error = abs(typical - test.targets[head][event]) / 86400
+        for column, head in enumerate(("next_time", "remaining_time")):
+            alike = training.seconds[training.tokens[:, 0] == test.tokens[event, 0], column]
+            typical = np.median(alike if len(alike) else training.seconds[:, column])
+            error = abs(typical - test.seconds[event, column]) / 86400
             assert np.isclose(found[f"{head}_mae_days"][event], error)
 
 
 @given(LENGTHS, st.integers(1, 6))
 def test_every_band_rests_on_min_cases_and_the_total_leaves_no_remainder(lengths, min_cases):
-    examples = random_examples(lengths)
-    found = baselines(examples, examples, 3)
-    total, bands = (
-        score_totals(found, examples, min_cases),
-        band_totals(found, found, examples, min_cases),
-    )
+    log = random_log(lengths)
+    found, tally = baselines(log, log), Tally(log.offsets, min_cases)
+    total, bands = tally.totals(found), tally.bands(found, found, {})
     hits = [band.model for band in bands.values()]
     assert sum(band.count for band in hits) == total.of["accuracy"].count
     assert sum(band.total for band in hits) == total.of["accuracy"].total
     reaching = [sum(length >= start for length in lengths) for start in (1, 2, 3, 5, 9, 17, 33)]
     assert [band.count > 0 for band in hits] == [cases >= min_cases for cases in reaching]
     enough = [cases for cases in reaching if cases >= min_cases]
-    assert fewest_cases(found, examples, min_cases) == min(enough, default=None)
+    assert tally.fewest_cases(found) == min(enough, default=None)
 
 
 def test_remaining_times_of_too_few_finished_cases_stay_at_the_site():
-    examples = examples_of(log_of(frame_of(["abz"] * 4 + ["ab"] * 4), complete_when="z"), "abz")
-    total = score_totals(baselines(examples, examples, 3), examples, min_cases=5)
+    log = log_of(frame_of(["abz"] * 4 + ["ab"] * 4), complete_when="z")
+    total = Tally(log.offsets, min_cases=5).totals(baselines(log, log, "abz"))
     assert [total.of[f"{head}_time_mae_days"].count for head in ("next", "remaining")] == [16, 0]

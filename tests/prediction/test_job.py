@@ -4,7 +4,7 @@ import pytest
 
 import fedpm
 from fedpm.prediction.predictor import Predictor
-from fedpm_client.prediction.inputs.examples import examples_of
+from fedpm_client.prediction.inputs.examples import Lessons
 from fedpm_client.prediction.inputs.holdout import divide
 from fedpm_client.prediction.learning.trainer import Trainer
 from fedpm_shared.errors import InputError, JobError
@@ -37,7 +37,8 @@ def test_a_site_s_copy_has_no_other_site_s_figures(compared):
     assert set(compared.metrics.local) == set(compared.rounds[0].bytes_by_site) == set("abc")
     copy = compared.for_site("b")
     metrics = copy.metrics
-    assert {*metrics.local, *metrics.federated_by_site, *metrics.ngram_by_site} == {"b"}
+    by_site = [of for name, of in metrics if name == "local" or name.endswith("_by_site")]
+    assert [set(of) for of in by_site] == [{"b"}] * 6
     assert {site for one in copy.rounds for site in one.bytes_by_site} == {"b"}
     assert metrics.pooled == compared.metrics.pooled
 
@@ -45,23 +46,21 @@ def test_a_site_s_copy_has_no_other_site_s_figures(compared):
 def test_one_site_is_its_own_local_and_pooled_model():
     metrics = train(tickets(), compare=True, holdout="time").result.metrics
     for other in (metrics.alone, metrics.pooled):
-        assert other.model_dump() == pytest.approx(metrics.federated.model_dump(), abs=1e-3)
+        assert other.model_dump() == pytest.approx(metrics.personal.model_dump(), abs=1e-3)
 
 
 def test_the_masked_sum_is_federated_averaging_weighted_by_targets():
     logs = {"a": tickets(20, 0), "b": tickets(50, 1), "c": tickets(120, 2)}
-    trained = train(logs, rounds=1)
+    trained = train(logs, rounds=1, personal=False)
     job, effort, model = trained.result.settings, trained.result.effort, trained.predictor.model
     shape = model.description.architecture
     cases = [divide(log_of(frame), job, 5, job.seed).training for frame in logs.values()]
-    sites = [examples_of(log, model.description.vocabulary) for log in cases]
+    sites = [Lessons(log, model.description) for log in cases]
     local = [
-        Trainer(shape, job, site, effort.epochs, effort.batch_size).train(
-            shape.initial_weights(0), 1
-        )
+        Trainer(site, effort.epochs, effort.batch_size, 0).train(shape.initial_weights(0), 1)
         for site in sites
     ]
-    mean = np.average(local, axis=0, weights=[site.target_count for site in sites])
+    mean = np.average(local, axis=0, weights=[site.targets for site in sites])
     np.testing.assert_allclose(model.weights, mean, atol=4 * 2.0**-24, rtol=2.0**-22)
 
 
@@ -71,7 +70,7 @@ def test_the_seed_decides_the_bytes_of_the_model():
 
 
 @pytest.mark.parametrize("options", [{}, {"patience": 1, "holdout": "time"}])
-def test_no_held_out_case_shapes_the_model(options):
+def test_no_held_out_case_shapes_the_shared_weights(options):
     def altered(frame):
         held = divide(log_of(frame), settings(**options), 5, 0).test.case_ids.to_list()
         inner = pl.col("case").is_in(held) & (pl.col("activity") == "check")
@@ -82,7 +81,7 @@ def test_no_held_out_case_shapes_the_model(options):
 
     plain = train(**options)
     changed = train({name: altered(frame) for name, frame in three_sites().items()}, **options)
-    assert changed.outcome.models == plain.outcome.models
+    assert np.array_equal(changed.predictor.model.weights, plain.predictor.model.weights)
     assert changed.result.metrics.federated != plain.result.metrics.federated
 
 
@@ -105,7 +104,7 @@ def test_early_stopping_keeps_the_best_round():
 
 
 def test_restarts_and_repeated_questions_change_nothing():
-    expected = rig_of().run(settings(**STATEFUL))
+    expected = (calm := rig_of()).run(settings(**STATEFUL))
     rig, crashes = rig_of(), {"2/train", "3/evaluate", "assess"}
 
     def deliver(exchange):
@@ -123,6 +122,8 @@ def test_restarts_and_repeated_questions_change_nothing():
     outcome = rig.run(settings(**STATEFUL))
     assert outcome.models == expected.models
     assert outcome.result.metrics == expected.result.metrics
+    own, unbroken = (one.sites["b"].add_own_part("job", outcome).models for one in (rig, calm))
+    assert own == unbroken != outcome.models
 
 
 def test_a_site_that_misses_steps_catches_up():
@@ -204,7 +205,7 @@ def test_a_site_keeps_its_exact_scores_and_sends_rounded_ones():
 
 def test_a_log_without_timestamps_trains_the_first_head_only():
     frame = tickets().drop("timestamp")
-    trained = train(frame, holdout="time", rounds=20)
+    trained = train(frame, holdout="time", **USUAL)
     assert trained.result.metrics.federated.accuracy > 0.8
     assert trained.result.metrics.federated.next_time_mae_days is None
     assert trained.predict(frame, every_prefix=True)["remaining_time_seconds"].is_null().all()
@@ -215,6 +216,8 @@ def test_the_paper_preset_uses_no_times():
     metrics = trained.result.metrics
     assert metrics.federated.next_time_mae_days is metrics.ngram.next_time_mae_days is None
     assert trained.predict(tickets())["next_time_seconds"].is_null().all()
+    assert (metrics.personal, trained.result.own_models) == (None, {})
+    assert metrics.alone is not None
 
 
 def test_open_cases_teach_no_ending():
@@ -232,7 +235,7 @@ def test_a_log_too_small_to_hold_out_gives_a_model_and_says_so():
     assert trained.result.metrics.federated is None
     assert any("no scores" in note for note in trained.result.notes)
     assert Predictor.from_outcome(trained.outcome).activities == ("a", "b")
-    assert list(trained.outcome.models) == [MODEL_FILE]
+    assert list(trained.outcome.models) == [MODEL_FILE, "models/own-1.safetensors"]
 
 
 @pytest.mark.parametrize("traces", [["ab"] * 3, list("abcdefghijkl")])

@@ -1,4 +1,5 @@
 import json
+import time
 
 import numpy as np
 import pytest
@@ -7,16 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors import safe_open
 
-from fedpm_client.prediction.inputs.features import from_scale, to_scale
-from fedpm_client.prediction.learning.trainer import descend
+from fedpm_client.prediction.learning.descent import Descent
+from fedpm_client.prediction.learning.device import CPU, faster_of
 from fedpm_shared.errors import InputError
 from fedpm_shared.prediction.architecture import Architecture
+from fedpm_shared.prediction.description import Description
 from fedpm_shared.prediction.differentiable import DifferentiableNetwork, recur, recur_with_torch
-from fedpm_shared.prediction.model import Description, TrainedModel
-from fedpm_shared.prediction.network import Network
+from fedpm_shared.prediction.model import TrainedModel
+from fedpm_shared.prediction.network import Network, seen_set
 from fedpm_shared.prediction.recurrence import multiply
 from fedpm_shared.settings.training import TrainSettings
-from tests.prediction.samples import random_examples, settings
+from tests.prediction.samples import examples_of, random_log, settings
 
 LENGTHS = st.lists(st.integers(1, 12), min_size=1, max_size=6)
 
@@ -51,12 +53,14 @@ def test_states_and_gradients_agree_with_the_equations_of_a_gru(walk, lengths, w
 @pytest.mark.parametrize("options", [{}, {"layers": 2, "readout": 0, "times": False}])
 @given(lengths=LENGTHS)
 def test_the_network_that_predicts_is_the_one_that_trains(options, lengths):
-    shape, cases = Architecture.of(settings(**options), 3), random_examples(lengths)
+    shape, cases = (
+        Architecture.of(settings(**options), 3),
+        examples_of(random_log(lengths), **options),
+    )
     weights = np.random.default_rng(0).normal(0, 0.3, shape.parameters).astype(np.float32)
     ours = Network(shape, weights)(cases)
     theirs = DifferentiableNetwork(shape, torch.from_numpy(weights))(cases)
-    for head in shape.heads:
-        np.testing.assert_allclose(ours[head], theirs[head], atol=1e-4)
+    np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
 @given(st.integers(1, 5), st.integers(1, 50), st.integers(1, 40))
@@ -70,16 +74,34 @@ def test_the_small_matrix_product_agrees_with_numpy(rows, inner, columns):
 
 def test_the_proximal_term_holds_weights_near_their_start():
     def distance(**options):
-        steps = [lambda weights: weights.detach() - 1] * 300
-        return descend(torch.zeros(1), steps, settings(weight_decay=0, rounds=1, **options), 1)[0]
+        descent = Descent.of_round(settings(rounds=1, **options), 1, weight_decay=0)
+        return descent.run(torch.zeros(1), 300, lambda weights: weights - 1)[0]
 
     assert distance() == pytest.approx(1, abs=0.02)
     assert distance(strategy="fedprox", proximal_mu=3) == pytest.approx(1 / 4, abs=0.02)
 
 
-def test_durations_survive_the_fixed_transform():
-    seconds = np.array([0, 1, 3600, 3e8])
-    np.testing.assert_allclose(from_scale(to_scale(seconds)), seconds, rtol=1e-5, atol=1e-5)
+@given(LENGTHS)
+def test_the_seen_set_is_the_activities_of_the_prefix(lengths):
+    cases = examples_of(random_log(lengths))
+    traces = np.split(cases.tokens[:, 0], cases.offsets[1:-1])
+    prefixes = [set(trace[:seen]) for trace in traces for seen in range(1, len(trace) + 1)]
+    assert [set(np.flatnonzero(row)) for row in seen_set(cases, 4)] == prefixes
+
+
+@pytest.mark.parametrize("fault", ["none", "slower", "rounds", "not a number", "fails"])
+def test_another_device_is_used_only_if_its_trial_is_right_and_faster(fault, monkeypatch):
+    other, clock = torch.device("meta"), [0.0]
+    monkeypatch.setattr(time, "perf_counter", lambda: clock[0])
+
+    def trial(device):
+        is_faulty = device == other and fault
+        clock[0] += {False: 2, "slower": 3}.get(is_faulty, 1)
+        if is_faulty == "fails":
+            raise RuntimeError("no kernel image is available")
+        return torch.ones(9) * {"rounds": 1.01, "not a number": np.nan}.get(is_faulty, 1)
+
+    assert faster_of(CPU, other, trial) == (other if fault == "none" else CPU)
 
 
 def test_the_paper_preset_is_the_paper_s_network_and_yields_to_options():

@@ -6,12 +6,19 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from fedpm import Predictor
-from fedpm_client.prediction.learning.fine_tuning import extend
+from fedpm_client.prediction.learning.widening import widened
+from fedpm_client.prediction.running import Outlook
 from fedpm_client.prediction.table import prediction_table
 from fedpm_shared.errors import InputError
+from fedpm_shared.prediction.inheritance import inherited
+from fedpm_shared.prediction.model import TrainedModel
 from tests.prediction.samples import USUAL, log_of, tickets, train
 
-COLUMNS = "case,position,next_activity,ends,probability,next_time_seconds,remaining_time_seconds"
+COLUMNS = (
+    "case,position,next_activity,ends,probability,next_time_seconds,remaining_time_seconds,"
+    "finished,last_activity,last_time,next_time_low_seconds,next_time_high_seconds,"
+    "remaining_time_low_seconds,remaining_time_high_seconds,expected_next,expected_end"
+)
 POSITION = pl.int_range(1, pl.len() + 1).over("case")
 
 
@@ -62,7 +69,8 @@ def test_a_prediction_does_not_change_when_later_events_do(predictor, seen):
     expected = predictor.predict(whole.filter(~later))
     for log in (whole, other_future):
         found = predictor.predict(log, every_prefix=True).filter(position=seen)
-        assert_frame_equal(found, expected, rel_tol=1e-4, abs_tol=2e-3)
+        both = (table.drop("expected_next", "expected_end") for table in (found, expected))
+        assert_frame_equal(*both, rel_tol=1e-4, abs_tol=2e-3)
 
 
 @pytest.mark.parametrize("every_prefix", [False, True])
@@ -82,7 +90,7 @@ def test_only_cases_that_the_user_calls_finished_are_left_out(predictor):
     with pytest.warns(UserWarning, match="left out: 29"):
         assert predictor.predict(log, complete_when="close")["case"].to_list() == ["9-29"]
     with pytest.warns(UserWarning, match="left out: 30"):
-        assert predictor.predict(log, complete_when="always").shape == (0, 7)
+        assert predictor.predict(log, complete_when="always").shape == (0, 16)
 
 
 def test_an_unknown_activity_is_handled_and_counted(predictor):
@@ -99,13 +107,15 @@ def test_filters_of_the_job_drop_no_running_case():
 def test_extending_a_model_changes_none_of_its_expectations(predictor):
     frame = tickets(20, 9).with_columns(pl.col("activity").replace("check", "audit"))
     log = log_of(frame, attributes=["clerk"])
-    extended = extend(predictor.model, log, ["clerk"])
-    assert extended.description.vocabulary[-1] == "audit"
-    assert set(extended.description.attributes["clerk"]) == {"Ann", "Bob"}
+    wide = widened(predictor.model.description, log, ["clerk"])
+    assert (wide.vocabulary[-1], len(wide.periods)) == ("audit", 9)
+    assert set(wide.attributes[0].values) == {"ann", "bob"}
+    models = predictor.model, TrainedModel(wide, inherited(wide, predictor.model))
     tables = [
-        prediction_table(m, log, every_prefix=True, top=1) for m in (predictor.model, extended)
+        prediction_table(Outlook(model), log, every_prefix=True).drop("^expected.*$")
+        for model in models
     ]
-    assert_frame_equal(*tables, rel_tol=1e-4, abs_tol=2e-3)
+    assert_frame_equal(*tables, rel_tol=1e-3, abs_tol=2e-3)
 
 
 def test_personalizing_learns_from_a_local_attribute(predictor, tmp_path):

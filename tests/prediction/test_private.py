@@ -1,6 +1,7 @@
 from dataclasses import astuple, replace
 
 import numpy as np
+import polars as pl
 import pytest
 import torch
 from opacus import GradSampleModule
@@ -8,24 +9,33 @@ from opacus.accountants import RDPAccountant
 from opacus.layers import DPGRU
 from torch import nn
 
+from fedpm_client.prediction.inputs.examples import Lessons
 from fedpm_client.prediction.inputs.features import positions_of
 from fedpm_client.prediction.inputs.holdout import divide
 from fedpm_client.prediction.learning import private
-from fedpm_client.prediction.learning.clipped_gradient import TIME_WEIGHT, clipped_gradient
+from fedpm_client.prediction.learning.clipped_gradient import clipped_gradient
 from fedpm_client.prediction.learning.private import PrivateTraining
-from fedpm_client.prediction.learning.trainer import summed_loss
 from fedpm_shared.errors import InputError
 from fedpm_shared.kinds import settings_from_json
 from fedpm_shared.prediction.accounting import NoisePlan
-from fedpm_shared.prediction.architecture import FEATURES, Architecture
+from fedpm_shared.prediction.architecture import BINS, FEATURES, Architecture
+from fedpm_shared.prediction.description import Description
 from fedpm_shared.store import Store
 from fedpm_shared.wire.packing import pack
-from fedpm_shared.wire.prediction_pb2 import CountTargets, ReportScores, ScoreRound
+from fedpm_shared.wire.prediction_pb2 import (
+    CountTargets,
+    NameValues,
+    ReportScores,
+    ScoreRound,
+    SetRanges,
+)
 from fedpm_shared.wire.rules import RefusalError
+from tests.prediction.oracles import plain_loss
 from tests.prediction.samples import (
     ACTIVITIES,
+    examples_of,
     log_of,
-    random_examples,
+    random_log,
     rig_of,
     settings,
     three_sites,
@@ -34,7 +44,8 @@ from tests.prediction.samples import (
 )
 
 PRIVATE = {"epsilon": 3, "activities": ACTIVITIES}
-SHAPE = Architecture.of(settings(embedding=4, hidden=5, layers=2, readout=6), activities=3)
+WIDTHS = {"embedding": 4, "hidden": 5, "layers": 2, "readout": 6}
+SHAPE = Architecture.of(settings(**WIDTHS, **PRIVATE), activities=3)
 
 
 class OpacusNetwork(nn.Module):
@@ -44,35 +55,37 @@ class OpacusNetwork(nn.Module):
         super().__init__()
         self.embedding, self.features = nn.Embedding(4, 4), nn.Linear(FEATURES, 4)
         self.gru = DPGRU(4, 5, num_layers=2, batch_first=True)
-        self.readout, self.heads = nn.Linear(9, 6), nn.Linear(6, 7)
+        self.readout, self.heads = nn.Linear(9, 6), nn.Linear(6, 5 + 2 * BINS)
+        self.given = nn.Embedding(5, 2 * BINS)
         for (name, part), own in zip(SHAPE.split(weights).items(), self.in_order(), strict=True):
-            own.data = torch.tensor(part if "embedding" in name else part.T.copy())
+            own.data = torch.tensor(
+                part if "embedding" in name or "given" in name else part.T.copy()
+            )
 
     def in_order(self):
         cells = [layer for cell in self.gru.cells for layer in (cell.ih, cell.hh)]
-        layers = [self.embedding, self.features, *cells, self.readout, self.heads]
+        layers = [self.embedding, self.features, *cells, self.readout, self.heads, self.given]
         return [parameter for layer in layers for parameter in layer.parameters()]
 
-    def forward(self, tokens, features):
+    def forward(self, tokens, features, classes):
         events = self.embedding(tokens) + self.features(features)
-        return self.heads(self.readout(torch.cat([self.gru(events)[0], events], dim=2)).relu())
+        outputs = self.heads(self.readout(torch.cat([self.gru(events)[0], events], dim=2)).relu())
+        return outputs + nn.functional.pad(self.given(classes), (5, 0))
 
 
 @pytest.mark.filterwarnings("ignore:Full backward hook")
 @pytest.mark.parametrize("norm", [0.1, 3, 1000])
 def test_clipped_gradients_agree_with_opacus(norm):
     lengths = [1, 20, 3, 7]
-    batch, weights = random_examples(lengths), SHAPE.initial_weights(0) + np.float32(0.05)
+    batch, weights = examples_of(random_log(lengths)), SHAPE.initial_weights(0) + np.float32(0.05)
     network = OpacusNetwork(weights)
-    columns = batch.tokens[:, 0], batch.features
+    columns = batch.tokens[:, 0], batch.features, batch.classes
     inputs = [nn.utils.rnn.pad_sequence(torch.tensor(c).split(lengths), True) for c in columns]
     padded = GradSampleModule(network, loss_reduction="sum")(*inputs)
     outputs = padded[np.repeat(np.arange(4), lengths), positions_of(batch.offsets) - 1]
-    summed_loss(
-        dict(zip(SHAPE.heads, outputs.split([5, 1, 1], 1), strict=True)), batch, TIME_WEIGHT
-    ).backward()
-    embedding, *others = (parameter.grad_sample for parameter in network.in_order())
-    parts = [embedding, *(part.mT if part.dim() == 3 else part for part in others)]
+    plain_loss(SHAPE, outputs, torch.zeros(5, 2 * BINS), batch).backward()
+    embedding, *others, given = (parameter.grad_sample for parameter in network.in_order())
+    parts = [embedding, *(part.mT if part.dim() == 3 else part for part in others), given]
     by_case = torch.cat([part.flatten(1) for part in parts], dim=1)
     expected = (norm / by_case.norm(dim=1)).clamp(max=1) @ by_case
 
@@ -81,7 +94,8 @@ def test_clipped_gradients_agree_with_opacus(norm):
 
 
 def training_of(job, lengths=(3,) * 40, store=None):
-    return PrivateTraining(SHAPE, job, random_examples(list(lengths)), store or Store())
+    model = Description.of(job.model_copy(update=WIDTHS), "abc")
+    return PrivateTraining(Lessons(random_log(list(lengths)), model), store or Store())
 
 
 @pytest.mark.parametrize("epsilon", [1, 8])
@@ -108,18 +122,19 @@ def test_the_steps_that_are_taken_spend_the_reported_epsilon(epsilon, monkeypatc
 def test_the_noise_has_the_planned_size():
     job = settings(**PRIVATE)
     plan, training = NoisePlan.of(job), training_of(job)
-    nobody = replace(training, examples=training.examples.take(np.arange(0)))
+    lessons = training.lessons
+    nobody = replace(training, lessons=replace(lessons, log=lessons.log.take(np.arange(0))))
     noise = nobody._noisy_gradient(torch.zeros(50_000))
     assert noise.std() == pytest.approx(plan.gradient_noise * private.CLIPPING_NORM, rel=0.03)
     weights = SHAPE.initial_weights(0)
-    totals = [replace(nobody, store=Store()).assess(weights, nobody.examples) for _ in range(400)]
+    totals = [replace(nobody, store=Store()).assess(weights, nobody.lessons) for _ in range(400)]
     spread = np.std([astuple(total.totals) for total in totals])
     assert spread == pytest.approx(plan.score_noise, rel=0.12)
 
 
 def test_one_long_case_moves_the_scores_no_more_than_the_noise_allows_for():
-    training = training_of(settings(**PRIVATE))
-    scores = training._case_scores(50 * SHAPE.initial_weights(0), random_examples([500]))
+    training = training_of(settings(**PRIVATE), [500])
+    scores = training._case_scores(50 * SHAPE.initial_weights(0), training.lessons)
     assert np.linalg.norm(scores) <= 1
 
 
@@ -131,7 +146,7 @@ def test_a_question_asked_twice_gets_the_stored_answer_even_after_a_restart():
     assert not np.array_equal(unrelated.train(weights, 2), answer)
     with pytest.raises(RefusalError):
         restarted.train(weights, 1)
-    scores = [one.assess(weights, first.examples).totals for one in (first, restarted)]
+    scores = [one.assess(weights, first.lessons).totals for one in (first, restarted)]
     assert scores[0] == scores[1]
 
 
@@ -149,6 +164,12 @@ def test_no_case_changes_how_another_is_treated(cases):
     assert sides(tickets(cases).head(-3)) < sides(tickets(300))
 
 
+def test_no_case_tells_how_long_an_open_one_has_waited():
+    log = log_of(tickets(9).filter(pl.int_range(pl.len()) != 7), complete_when="close")
+    assert np.isnan(examples_of(log, ACTIVITIES, **PRIVATE).seconds[6]).all()
+    assert examples_of(log, ACTIVITIES).seconds[6].min() > 0
+
+
 def test_only_noised_answers_leave():
     rig = rig_of(require_secure_aggregation=False)
     result = rig.run(settings(**PRIVATE, secure_aggregation=False)).result
@@ -157,7 +178,7 @@ def test_only_noised_answers_leave():
     assert (result.protections.epsilon, result.sites[0].cases) == (3, None)
     assert (result.metrics.ngram, result.rounds[0].accuracy) == (None, None)
     request = rig.sent("a")[-1].request
-    for question in (CountTargets(), ScoreRound(), ReportScores()):
+    for question in (CountTargets(), NameValues(), ScoreRound(), SetRanges(), ReportScores()):
         request.question.CopyFrom(pack(question))
         assert rig.ask("a", request).refusal == "require_differential_privacy"
 
@@ -181,6 +202,8 @@ def test_a_private_model_learns(timed):
     [
         ({"epsilon": 1}, "--activities"),
         (PRIVATE | {"compare": True}, "--compare"),
+        (PRIVATE | {"personal": True}, "--personal"),
+        (PRIVATE | {"outcome": "call"}, "--outcome"),
         (PRIVATE | {"holdout": "time"}, "--holdout time"),
         (PRIVATE | {"min_variant_cases": 2}, "--min-variant-cases"),
         (PRIVATE | {"activities": "missing.txt"}, "Cannot read missing.txt"),

@@ -136,7 +136,7 @@ def test_no_score_rests_on_the_few_long_or_finished_cases_of_the_log(min_cases):
     rig.run(TrainSettings(rounds=1, holdout="random", test_share=0.8, secure_aggregation=False))
     (sent,) = (one for one in rig.sent("a") if one.request.step == "assess")
     vector = RingVector(sent.request.sum.layout, unpack(Vector, sent.reply.answer).data)
-    totals = FinalTotals().filled(vector.parts)
+    totals = FinalTotals.zero(0).filled(vector.parts)
     for start, band in totals.bands.items():
         reaching = sum(len(trace) - (trace[-1] != "z") >= start for trace in traces)
         assert bool(band.model.count) == (reaching >= min_cases)

@@ -13,7 +13,7 @@ def test_training_leads_with_the_verdict(visit):
     expect(page.locator("main > section").first).to_contain_text(re.compile(r"help us\?\s+Yes\."))
     expect(page.locator("#by-site")).to_contain_text(AWKWARD_SITE)
     drawn = "Object.values(Chart.instances).map((chart) => chart.data.datasets[0].data.length)"
-    assert page.evaluate(drawn) == [10, 10, 10, 2]
+    assert page.evaluate(drawn) == [2, 10, 10, 10, 10]
 
 
 def test_a_private_job_shows_the_little_that_it_has(visit):

@@ -57,7 +57,7 @@ def test_a_manager_reads_no_option():
         (scores(0.7, 5), "Yes."),
         (scores(0.7, 3), "Partly."),
         (scores(0.9), "No."),
-        (scores(0.802, 4.01), "Hardly."),
+        (scores(0.802, 4.01), "Not clearly."),
     ],
 )
 def test_the_verdict_weighs_accuracy_and_times(alone, answer):
@@ -66,11 +66,15 @@ def test_the_verdict_weighs_accuracy_and_times(alone, answer):
 
 
 def test_a_copy_answers_for_its_own_site():
-    own = {"federated.accuracy": 0.6, "ngram.accuracy": 0.7}
-    own |= {"federated.cross_entropy": 1, "ngram.cross_entropy": 1}
+    own = {"federated.accuracy": 0.6, "local.accuracy": 0.7}
+    own |= {"federated.cross_entropy": 1, "local.cross_entropy": 1}
     verdict = verdict_of(training(copy_for="north", own_scores=own).result)
     assert verdict.answer.startswith("No.")
-    assert "baseline" in verdict.answer
+
+
+def test_a_baseline_alone_gives_no_verdict():
+    verdict = verdict_of(training(metrics={"federated": scores(0.8), "ngram": scores(0.5)}).result)
+    assert verdict.word is None
 
 
 @pytest.mark.parametrize(("baseline", "admitted"), [(0.85, True), (0.75, False)])
@@ -78,7 +82,7 @@ def test_the_verdict_admits_a_better_baseline(baseline, admitted):
     metrics = {"federated": scores(0.8), "alone": scores(0.7), "ngram": scores(baseline)}
     answer = verdict_of(training(metrics=metrics).result).answer
     assert answer.startswith("Yes.")
-    assert answer.endswith("beats the shared model on the next activity.") is admitted
+    assert answer.endswith("A simple baseline does better on the next activity.") is admitted
 
 
 def test_no_verdict_is_given_without_scores_or_partners():

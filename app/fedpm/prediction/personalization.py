@@ -1,12 +1,12 @@
 """The folder of a personalized model."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from fedpm_shared.errors import InputError
 from fedpm_shared.prediction.model import TrainedModel
 from fedpm_shared.prediction.result import MODEL_FILE, Scores
-from fedpm_shared.results.folder import write_folder
+from fedpm_shared.results.folder import read_unchanged, write_folder
 from fedpm_shared.results.outcome import RESULT_FILE
 from fedpm_shared.results.record import Stored
 
@@ -21,6 +21,18 @@ class TuningFigures(Stored):
     kept: Literal["personalized", "shared"]
     attributes: list[str]
     held_out_cases: int
+    notes: list[str] = []
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        try:
+            return cls.model_validate_json(read_unchanged(folder / FIGURES_FILE))
+        except ValueError as error:
+            raise InputError(f"{folder / FIGURES_FILE} is damaged.") from error
+
+    @property
+    def of_kept(self) -> Scores:
+        return self.after if self.improved else self.before
 
     @property
     def improved(self) -> bool:

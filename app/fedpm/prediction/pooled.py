@@ -4,10 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import cast
 
+import polars as pl
+
 from fedpm.simulation.run import run_sites, simulated_site
 from fedpm_client.logs.cases.preparation import prepare
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.raw import RawLog
+from fedpm_client.prediction.inputs.attributes import column_of
 from fedpm_client.prediction.inputs.holdout import Cases, divide
 from fedpm_client.prediction.task import TrainingTask
 from fedpm_client.runtime.task import SiteJob
@@ -24,6 +27,8 @@ def with_pooled(
     over each case, and holds out the very cases that the sites did."""
     result = outcome.result
     unshared = {"compare": False, "strategy": "fedavg", "quantize": "off", "send_share": 1.0}
+    # The record holds only the digest of the model that --from gave.
+    unshared["from_"] = None
     settings = result.settings.model_copy(update=unshared | result.effort.model_dump())
     cases = pooled_cases([logs[name] for name in result.participants], result)
     site = replace(
@@ -33,7 +38,8 @@ def with_pooled(
     pooled = run_sites(
         [site], settings, lambda now: watcher(replace(now, stage=f"Pooled: {now.stage}", sites={}))
     )
-    scores = cast(TrainResult, pooled.result).metrics.federated
+    of_pool = cast(TrainResult, pooled.result).metrics
+    scores = of_pool.personal or of_pool.federated
     metrics = result.metrics.model_copy(update={"pooled": scores})
     return Outcome(result.model_copy(update={"metrics": metrics}), outcome.models)
 
@@ -41,7 +47,8 @@ def with_pooled(
 def pooled_cases(logs: Sequence[RawLog], result: TrainResult) -> Cases:
     """Each site's cases, divided as that site divided them."""
     settings, min_cases = result.settings, result.protections.min_cases
-    sites = [divide(prepare(log, settings), settings, min_cases, settings.seed) for log in logs]
+    prepared = (prepare(log, settings, min_cases=min_cases) for log in logs)
+    sites = [divide(log, settings, min_cases, settings.seed) for log in prepared]
     return Cases(
         training=_pool([site.training for site in sites]),
         validation=_pool([site.validation for site in sites]),
@@ -50,5 +57,10 @@ def pooled_cases(logs: Sequence[RawLog], result: TrainResult) -> Cases:
 
 
 def _pool(logs: Sequence[EventLog]) -> EventLog:
-    pooled = EventLog.concat(logs)
+    """An attribute that a site lacks has no values there."""
+    names = list(dict.fromkeys(name for log in logs for name in log.attributes.columns))
+    widened = (
+        replace(of, attributes=pl.DataFrame([column_of(of, n) for n in names])) for of in logs
+    )
+    pooled = EventLog.concat(list(widened))
     return pooled.relabel(pooled.activities)

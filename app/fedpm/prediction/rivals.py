@@ -1,33 +1,67 @@
-"""The models that a training job scores, by the names that readers see."""
+"""The models that a training job scores and their figures, by the names that readers see."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from fedpm.console import show_table
-from fedpm.wording import days
+from fedpm.wording import days, percent
 from fedpm_shared.prediction.result import Metrics, Scores
 
-SHARED, ALONE, POOLED, BASELINES = (
-    "Shared model",
-    "Each site alone",
-    "All logs pooled",
-    "Own baselines",
+NAMES = {
+    "personal": "Own models",
+    "federated": "Shared model",
+    "alone": "Each site alone",
+    "pooled": "All logs pooled",
+    "ngram": "Own baselines",
+}
+"""By field of Metrics."""
+
+# Smaller differences come and go with the seed.
+_LEAST_ACCURACY_GAIN = 0.003
+_LEAST_ERROR_GAIN = 0.02
+
+
+@dataclass(frozen=True)
+class Figure:
+    field: str
+    """Of Scores."""
+    measure: str
+    is_error: bool
+
+    def shown(self, value: float) -> str:
+        return days(value) if self.is_error else percent(value)
+
+    def gain(self, ours: float, theirs: float) -> float:
+        return theirs - ours if self.is_error else ours - theirs
+
+    def least_gain(self, theirs: float, margin: float) -> float:
+        return max(margin, _LEAST_ERROR_GAIN * theirs if self.is_error else _LEAST_ACCURACY_GAIN)
+
+    def sign_of_gain(self, ours: float, theirs: float, margin: float) -> int:
+        """1 if ours is better, -1 if it is worse, and 0 if chance explains the difference."""
+        gain, least = self.gain(ours, theirs), self.least_gain(theirs, margin)
+        return (gain > least) - (gain < -least)
+
+
+FIGURES = (
+    Figure("accuracy", "the next activity", is_error=False),
+    Figure("next_time_mae_days", "the time to the next event", is_error=True),
+    Figure("remaining_time_mae_days", "the remaining time", is_error=True),
 )
 
 
 def scores_by_name(metrics: Metrics) -> dict[str, Scores]:
-    named = {
-        SHARED: metrics.federated,
-        ALONE: metrics.alone,
-        POOLED: metrics.pooled,
-        BASELINES: metrics.ngram,
-    }
-    return {name: scores for name, scores in named.items() if scores}
+    return {name: scores for field, name in NAMES.items() if (scores := getattr(metrics, field))}
 
 
-def show_scores(scores: Mapping[str, Scores]) -> None:
-    headers = ("On held-out cases", "Next activity", "Next time, error", "Time left, error")
+def show_scores(scores: Mapping[str, Scores], title: str = "On held-out cases") -> None:
+    headers = (title, "Next activity", "Next time, error", "Time left, error")
     if rows := [(name, *_figures(score)) for name, score in scores.items()]:
         show_table(headers, rows, numeric=headers[1:])
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def _figures(scores: Scores) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ def read_sites(
         raise InputError("--split deals out the cases of one log. Give one log, or drop --split.")
     if (len(named) if split is None else split) not in range(1, MAX_SITES + 1):
         raise InputError(f"A simulation has 1 to {MAX_SITES} sites. Change --split or the logs.")
-    sites = read_each(named, options, settings.attributes())
+    sites = read_each(named, options, settings)
     if split is None:
         check_shared_cases(sites, declared_separate=isinstance(logs, Mapping))
         return sites

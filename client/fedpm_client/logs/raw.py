@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from fedpm_client.logs.formats.columns import MissingColumnError
 from fedpm_client.logs.log import EventLog
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadingPlan, ReadOptions
@@ -58,9 +59,10 @@ class RawLog:
         if not missing:
             return self
         if self.reread is None:
-            raise InputError(
+            raise MissingColumnError(
                 f"{self.reading.source} was read without the attribute {missing[0]!r}. "
-                f"Read it with attributes={missing!r}."
+                f"Read it with attributes={missing!r}.",
+                missing,
             )
         return self.reread(self.options, [*held, *missing])
 

@@ -1,4 +1,4 @@
-"""What a site remembers between rounds to save bytes. It is on disk, so a restart loses none."""
+"""What a site remembers between rounds. It is on disk, so a restart loses none."""
 
 import numpy as np
 
@@ -29,21 +29,18 @@ class ModelCache:
             self._store.put("model", model.SerializeToString())
 
 
-class ErrorFeedback:
-    """What compression has held back of this site's updates. Training starts from the shared
-    model plus this remainder, so a site neither loses it nor learns it twice."""
+class ByRound:
+    """Weights that each round changes, such as a site's local parts."""
 
     def __init__(self, store: Store) -> None:
-        self._remainders = store.within("remainders")
+        self._store = store
 
-    def before(self, number: int, parameters: int) -> Weights:
+    def before(self, number: float, at_first: Weights) -> Weights:
         """The same however often the round is asked."""
-        earlier = [(int(key), data) for key, data in self._remainders.items() if int(key) < number]
-        if not earlier:
-            return np.zeros(parameters, np.float32)
-        return np.frombuffer(max(earlier)[1], np.float32)
+        earlier = [(int(key), data) for key, data in self._store.items() if int(key) < number]
+        return np.frombuffer(max(earlier)[1], np.float32) if earlier else at_first
 
-    def keep(self, number: int, remainder: Weights) -> None:
-        self._remainders.put(str(number), remainder.tobytes())
-        for old in sorted(int(key) for key, _ in self._remainders.items())[:-2]:
-            self._remainders.delete(str(old))
+    def keep(self, number: int, weights: Weights) -> None:
+        self._store.put(str(number), weights.tobytes())
+        for old in sorted(int(key) for key, _ in self._store.items())[:-2]:
+            self._store.delete(str(old))

@@ -1,14 +1,27 @@
 """From a site's log and a job's settings to the cases that the job works on."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container, Sequence
 
 from fedpm_client.logs.cases.filters import unseen_names
 from fedpm_client.logs.cases.preparation import prepare
+from fedpm_client.logs.formats.columns import MissingColumnError
 from fedpm_client.logs.log import EventLog
 from fedpm_client.logs.raw import RawLog
 from fedpm_client.privacy.never_name import check_never_name
 from fedpm_client.privacy.policy import Policy
 from fedpm_shared.settings.job import JobSettings
+
+
+def read_where_present(
+    read: Callable[[Sequence[str]], RawLog], needed: Sequence[str], optional: Sequence[str]
+) -> RawLog:
+    """With the `needed` attributes, and those of the `optional` ones that the log has."""
+    try:
+        return read(list(dict.fromkeys([*needed, *optional])))
+    except MissingColumnError as error:
+        if error.names.isdisjoint(set(optional) - set(needed)):
+            raise
+        return read_where_present(read, needed, [n for n in optional if n not in error.names])
 
 
 def job_log(raw: RawLog, settings: JobSettings, policy: Policy) -> EventLog:

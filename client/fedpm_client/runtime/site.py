@@ -18,7 +18,7 @@ from fedpm_client.privacy.outgoing import Disclosure, Summand
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.privacy.sampling import Sampler, drawn_samples
 from fedpm_client.runtime.introduction import introduce
-from fedpm_client.runtime.job_cases import basis_of_samples, job_log
+from fedpm_client.runtime.job_cases import basis_of_samples, job_log, read_where_present
 from fedpm_client.runtime.snapshots import Snapshots
 from fedpm_client.runtime.source import HeldLog
 from fedpm_client.runtime.task import SiteJob, Task, Turn, start_task, task_class
@@ -158,6 +158,7 @@ class Site:
         if not all(store.pin(key, text.encode()) for key, text in asked.items()):
             raise RefusalError(Rule.PROTOCOL)
         rules = [policy.min_cases_for(settings), policy.never_name, policy.leave_out_share]
+        rules += [list(filter(policy.shares, settings.optional_attributes()))]
         basis = json.dumps(rules).encode()
         if request.question.Is(Join.DESCRIPTOR) and store.get("basis") not in (None, basis):
             self._begin_anew(request.job)
@@ -223,7 +224,8 @@ class Site:
         if self._running is None or self._running[0] != request.job:
             self._running = None  # Frees the last job's memory before this one takes its own.
             store = self._job_store(request.job)
-            read = partial(self._held(request).source.load, settings.attributes())
+            wanted = settings.attributes(), settings.optional_attributes()
+            read = partial(read_where_present, self._held(request).source.load, *wanted)
             raw = self.snapshots.of(request.job, store, read) if self.snapshots else read()
             store.pin("plan", raw.plan.model_dump_json(exclude_unset=True).encode())
             sampler = Sampler(

@@ -33,7 +33,7 @@ class SiteRequests:
         )
         self.why: dict[str, str] = {}
         """For each site, why its latest request brought no answer."""
-        self._settings = job.settings.model_dump_json()
+        self._settings = job.settings.announced().model_dump_json()
         self._progress = Progress("Starting")
         self._states: dict[str, SiteState] = {}
 

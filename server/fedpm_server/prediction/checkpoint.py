@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from safetensors.numpy import load, save
 
 from fedpm_shared.prediction.architecture import Weights
+from fedpm_shared.prediction.description import Attribute
 from fedpm_shared.prediction.result import Round
 
 
@@ -16,6 +17,10 @@ class TrainingHistory(BaseModel):
     """The training targets of all sites."""
     shows_endings: bool
     """Whether any site has enough finished cases."""
+    overlaps: bool = False
+    """Whether any site's training cases run on after its held-out ones began."""
+    attributes: tuple[Attribute, ...] = ()
+    """Those that the sites share."""
     span: float
     """Of the next round's updates."""
     rounds: list[Round] = []

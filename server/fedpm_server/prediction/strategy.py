@@ -16,18 +16,24 @@ from fedpm_shared.prediction.result import Round, SiteBytes
 from fedpm_shared.prediction.totals import RoundTotals, Update
 from fedpm_shared.progress import Progress
 from fedpm_shared.settings.training import TrainSettings
-from fedpm_shared.wire.prediction_pb2 import Model, ScoreRound, TrainRound, Workload
+from fedpm_shared.wire.prediction_pb2 import Attributes, Model, ScoreRound, TrainRound, Workload
 
 _MOST_VOID_ROUNDS = 3
 
 
 class SecureFedAvg(JobStrategy):
     def __init__(
-        self, federation: Federation, settings: TrainSettings, work: Workload, state: Checkpoint
+        self,
+        federation: Federation,
+        settings: TrainSettings,
+        work: Workload,
+        attributes: Attributes,
+        state: Checkpoint,
     ) -> None:
         super().__init__(federation)
         self._settings = settings
         self._work = work
+        self._attributes = attributes
         self.state = state
         self.first_round = len(state.history.rounds) + 1
         self._figures: dict[str, Any] = {}
@@ -48,6 +54,7 @@ class SecureFedAvg(JobStrategy):
             span=history.span,
             targets=history.targets,
             cases=sum(introductions[site].profile.cases for site in sites),
+            attributes=self._attributes,
         )
         return [Question(question, self._code(server_round).zero(), sites)]
 
@@ -74,7 +81,8 @@ class SecureFedAvg(JobStrategy):
     ) -> Iterable[Message]:
         if self._settings.epsilon is not None:
             return []
-        question = ScoreRound(model=encode_model(self.state.weights, self._settings.bits))
+        model = encode_model(self.state.weights, self._settings.bits)
+        question = ScoreRound(model=model, attributes=self._attributes)
         return [Question(question, RoundTotals())]
 
     def aggregate_evaluate(

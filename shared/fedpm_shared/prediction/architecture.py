@@ -3,19 +3,27 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fedpm_shared.settings.training import TrainSettings
+from fedpm_shared.settings.training import WIDEST_CHOSEN, TrainSettings
 
 Weights = NDArray[np.float32]
 
 NEXT_ACTIVITY, NEXT_TIME, REMAINING_TIME = "next_activity", "next_time", "remaining_time"
+OUTCOMES = "outcomes"
+TIMES = (NEXT_TIME, REMAINING_TIME)
 
 FEATURES = 26
 """The numbers that describe an event's position and time."""
+BINS = 56
+"""The outputs of a head that gives the distribution of a time."""
+
+_MANY_ACTIVITIES = 64
+NARROW, WIDE = (32, 64, 64), (48, WIDEST_CHOSEN, WIDEST_CHOSEN)
 
 
 @dataclass(frozen=True)
@@ -29,17 +37,46 @@ class Architecture:
     layers: int
     readout: int
     features: int
-    """FEATURES, or 0 if it knows no times."""
+    """The numbers that it is given for each event."""
     heads: dict[str, int]
     """Each head's number of outputs, in the order of the last layer."""
     attribute_values: int = 0
+    seen_set: bool = False
 
     @classmethod
     def of(cls, settings: TrainSettings, activities: int) -> Self:
-        widths = settings.embedding, settings.hidden, settings.layers, settings.readout
-        times = {NEXT_TIME: 1, REMAINING_TIME: 1} if settings.times else {}
-        heads = {NEXT_ACTIVITY: activities + 2, **times}
-        return cls(activities, *widths, FEATURES * settings.times, heads)
+        """With no attributes."""
+        given = settings.embedding, settings.hidden, settings.readout
+        chosen = WIDE if activities > _MANY_ACTIVITIES else NARROW
+        embedding, hidden, readout = (
+            usual if width is None else width for width, usual in zip(given, chosen, strict=True)
+        )
+        heads = {
+            NEXT_ACTIVITY: activities + 2,
+            **dict.fromkeys(TIMES, BINS * settings.times),
+            OUTCOMES: len(settings.outcomes),
+        }
+        return cls(
+            activities,
+            embedding,
+            hidden,
+            settings.layers,
+            readout,
+            FEATURES * settings.times,
+            {name: width for name, width in heads.items() if width},
+            seen_set=settings.seen_set,
+        )
+
+    @property
+    def has_distributions(self) -> bool:
+        """The time heads of format 1 gave only a median."""
+        return self.heads.get(NEXT_TIME) == BINS
+
+    @cached_property
+    def columns(self) -> dict[str, slice]:
+        """Where each head lies among the outputs."""
+        bounds = pairwise(accumulate(self.heads.values(), initial=0))
+        return {name: slice(*span) for name, span in zip(self.heads, bounds, strict=True)}
 
     @property
     def other(self) -> int:
@@ -63,12 +100,18 @@ class Architecture:
             linear[f"gru{layer}.input"] = inputs, 3 * self.hidden
             linear[f"gru{layer}.hidden"] = self.hidden, 3 * self.hidden
         if self.readout:
-            linear["readout"] = self.hidden + self.embedding, self.readout
+            seen = self.seen_set * (self.activities + 1)
+            linear["readout"] = self.hidden + self.embedding + seen, self.readout
         linear["heads"] = self.readout or self.hidden, sum(self.heads.values())
         tokens = self.activities + 1 + self.attribute_values
         shapes: dict[str, tuple[int, ...]] = {"embedding.weight": (tokens, self.embedding)}
         for name, (inputs, outputs) in linear.items():
             shapes |= {f"{name}.weight": (inputs, outputs), f"{name}.bias": (outputs,)}
+        if self.seen_set:
+            shapes["seen.shift"] = (self.activities + 1,)
+        if self.has_distributions:
+            # What each next activity adds to the outputs of both time heads.
+            shapes["given.shift"] = self.classes, len(TIMES) * BINS
         return shapes
 
     @cached_property
@@ -79,7 +122,7 @@ class Architecture:
     def parameters(self) -> int:
         return sum(self.sizes)
 
-    def split(self, weights: Weights) -> dict[str, Weights]:
+    def split[Kind: np.generic](self, weights: NDArray[Kind]) -> dict[str, NDArray[Kind]]:
         """Writable views of the flat vector, by name."""
         parts = np.split(weights, np.cumsum(self.sizes)[:-1])
         return {
@@ -96,4 +139,6 @@ class Architecture:
                 part[: self.activities] = random.normal(0, 0.5, part[: self.activities].shape)
             elif name.endswith(".weight"):
                 part[:] = random.uniform(-1, 1, part.shape) / math.sqrt(len(part))
+        if self.seen_set and self.readout:
+            self.split(weights)["readout.weight"][self.hidden + self.embedding :] = 0
         return weights

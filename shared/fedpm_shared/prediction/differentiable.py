@@ -1,6 +1,6 @@
 """The network in torch, which finds its gradient."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ class DifferentiableNetwork(Layers[Tensor]):
 
     def __init__(self, architecture: Architecture, weights: Tensor) -> None:
         self.architecture = architecture
-        self.device = weights.device
+        self.weights, self.device = weights, weights.device
         parts = weights.split_with_sizes(architecture.sizes)
         self.parts = {
             name: part.view(shape)
@@ -40,11 +40,8 @@ class DifferentiableNetwork(Layers[Tensor]):
     def rectify(self, values: Tensor) -> Tensor:
         return values.relu()
 
-    def join(self, left: Tensor, right: Tensor) -> Tensor:
-        return torch.cat([left, right], dim=1)
-
-    def cut(self, values: Tensor, widths: list[int]) -> Sequence[Tensor]:
-        return values.split_with_sizes(widths, dim=1)
+    def join(self, parts: list[Tensor]) -> Tensor:
+        return torch.cat(parts, dim=1)
 
 
 def recur(gates: Tensor, weight: Tensor, bias: Tensor, offsets: Indices) -> Tensor:
@@ -61,11 +58,15 @@ def recur_with_torch(gates: Tensor, weight: Tensor, bias: Tensor, offsets: Indic
     events = np.concatenate([starts[:count] + step for step, count in enumerate(active)])
     order = torch.from_numpy(events).to(gates.device)
     identity = torch.eye(len(bias), device=gates.device)
+    parts = identity, weight.T, torch.zeros_like(bias), bias
+    # cuDNN wants them end to end in one buffer, and otherwise warns and copies.
+    buffer = torch.cat([part.ravel() for part in parts])
+    packed = buffer.split_with_sizes([part.numel() for part in parts])
     states, _ = torch.gru(
         gates[order],
         torch.from_numpy(active),
         gates.new_zeros(1, len(starts), len(weight)),
-        [identity, weight.T.contiguous(), torch.zeros_like(bias), bias],
+        [flat.view(part.shape) for flat, part in zip(packed, parts, strict=True)],
         has_biases=True,
         num_layers=1,
         dropout=0.0,

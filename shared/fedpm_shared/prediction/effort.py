@@ -11,22 +11,32 @@ from fedpm_shared.settings.training import MOST_CHOSEN_EPOCHS, PRIVATE_EPOCHS, T
 
 _USUAL_EPOCHS = 1.4
 _FEWEST_TARGETS = 300
-_TARGETS_FOR_ONE_EPOCH = 30_000
+_TARGETS_AN_ACTIVITY, _TARGETS_FOR_ONE_EPOCH = 400, (12_000, 30_000)
+"""The size of a log that gets one pass. There is more to learn of more activities."""
+DECAY_A_ROUND = 11
 _SMALLEST_BATCH, _LARGEST_BATCH = 32, 512
 
 
-def choose_effort(settings: TrainSettings, targets_per_site: float) -> Effort:
+def choose_effort(settings: TrainSettings, targets_per_site: float, activities: int) -> Effort:
     if settings.epsilon is not None:
         return Effort(epochs=settings.epochs or PRIVATE_EPOCHS, batch_size=None)
     return Effort(
-        epochs=settings.epochs or epochs_for(targets_per_site),
+        epochs=settings.epochs or epochs_for(targets_per_site, activities),
         batch_size=settings.batch_size or batch_size_for(targets_per_site),
     )
 
 
-def epochs_for(targets: float) -> float:
-    usual = min(_USUAL_EPOCHS, math.sqrt(_TARGETS_FOR_ONE_EPOCH / targets))
+def epochs_for(targets: float, activities: int) -> float:
+    least, most = _TARGETS_FOR_ONE_EPOCH
+    for_one = min(max(_TARGETS_AN_ACTIVITY * activities, least), most)
+    usual = min(_USUAL_EPOCHS, math.sqrt(for_one / targets))
     return min(float(f"{max(usual, _FEWEST_TARGETS / targets):.2g}"), MOST_CHOSEN_EPOCHS)
+
+
+def weight_decay_for(targets: float, activities: int) -> float:
+    """So that a round forgets about as much, however few its steps."""
+    steps = targets * epochs_for(targets, activities) / batch_size_for(targets)
+    return min(max(DECAY_A_ROUND / steps, 0.1), 1)
 
 
 def batch_size_for(targets: float) -> int:

@@ -1,63 +1,37 @@
 """A trained predictor and its file: safetensors, with all else that it needs as metadata."""
 
 import json
-from dataclasses import dataclass
-from typing import Any, Literal, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, model_validator
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from fedpm_shared.errors import InputError
-from fedpm_shared.prediction.architecture import Architecture, Weights
-from fedpm_shared.settings.training import TrainSettings
+from fedpm_shared.prediction.architecture import Weights
+from fedpm_shared.prediction.description import FORMAT, Description
 
-FORMAT = 2
-
-
-class Description(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    format: Literal[2] = 2
-    architecture: Architecture
-    vocabulary: tuple[str, ...]
-    settings: TrainSettings
-    """The job's: they give the preparation of events and the holdout."""
-    predicts_times: bool
-    """Whether the time heads exist and had timestamps to learn from."""
-    knows_endings: bool = True
-    """False if next to all of its training cases were open."""
-    attributes: dict[str, tuple[str, ...]] = {}
-    """In a personalized model: each attribute, with the values that it knows."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_format_1(cls, stored: Any) -> Any:
-        """It had no architecture, and always the same inputs and heads."""
-        if stored.get("format") != 1:
-            return stored
-        job, activities = stored["settings"], len(stored["vocabulary"])
-        times = {"next_time": 1, "remaining_time": 1} if job["times"] else {}
-        architecture = {
-            **{name: job[name] for name in ("embedding", "hidden", "layers", "readout")},
-            "activities": activities,
-            "features": 26 if times else 0,
-            "heads": {"next_activity": activities + 2, **times},
-            "attribute_values": sum(1 + len(known) for known in stored["attributes"].values()),
-        }
-        return {**stored, "format": FORMAT, "architecture": architecture}
+_ALONE = "alone."
 
 
 @dataclass(frozen=True, eq=False)
 class TrainedModel:
     description: Description
     weights: Weights
+    alone: Weights | None = None
+    """In a site's own model: the same network trained alone, which its description mixes in."""
+
+    def changed(self, **description: object) -> Self:
+        return replace(self, description=self.description.model_copy(update=description))
 
     def to_bytes(self) -> bytes:
+        split = self.description.architecture.split
+        tensors = split(self.weights)
+        if self.alone is not None:
+            tensors |= {_ALONE + name: part for name, part in split(self.alone).items()}
         # A single key, because safetensors writes several in no fixed order.
-        metadata = {"fedpm": self.description.model_dump_json()}
-        return save(self.description.architecture.split(self.weights), metadata)
+        return save(tensors, {"fedpm": self.description.model_dump_json()})
 
     @classmethod
     def from_bytes(cls, data: bytes, name: str) -> Self:
@@ -70,7 +44,9 @@ class TrainedModel:
             description = Description.model_validate_json(text)
             if description.architecture.layers > len(tensors):
                 raise ValueError("layers are missing")
-            shapes = description.architecture.shapes
+            networks = ["", _ALONE] if description.alone_shares else [""]
+            parts = description.architecture.shapes.items()
+            shapes = {network + part: shape for network in networks for part, shape in parts}
             if {part: tensor.shape for part, tensor in tensors.items()} != shapes:
                 raise ValueError("the tensors do not match the architecture")
             weights = np.concatenate([tensors[part].ravel() for part in shapes], dtype=np.float32)
@@ -81,4 +57,4 @@ class TrainedModel:
                 f"{name} is damaged, or is not a predictor of fedpm. Give the --out folder of a "
                 "training job first, and then the log."
             ) from error
-        return cls(description, weights)
+        return cls(description, *np.split(weights, len(networks)))

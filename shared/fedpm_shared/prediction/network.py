@@ -1,14 +1,14 @@
 """One GRU, with a head for each thing that it predicts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 lazy from torch import Tensor
 
 from fedpm_shared.prediction.architecture import Architecture, Weights
-from fedpm_shared.prediction.recurrence import Indices, Singles, Walk, affine
+from fedpm_shared.prediction.recurrence import Indices, Singles, Walk, affine, kernel
 
 
 class Events(Protocol):
@@ -27,11 +27,11 @@ class Layers[Array: (Singles, Tensor)](ABC):
     single pass over a trace predicts all its prefixes."""
 
     architecture: Architecture
+    parts: dict[str, Array]
+    """The weights, by name."""
 
-    def __call__(
-        self, cases: Events, drop: Callable[[Array], Array] = lambda x: x
-    ) -> dict[str, Array]:
-        """By head, what is expected of the prefix that ends with each event."""
+    def __call__(self, cases: Events, drop: Callable[[Array], Array] = lambda x: x) -> Array:
+        """The outputs of all heads for the prefix that ends with each event."""
         shape = self.architecture
         events = self.embed(cases.tokens)
         if shape.features:
@@ -40,10 +40,14 @@ class Layers[Array: (Singles, Tensor)](ABC):
         for layer in range(shape.layers):
             gates = self.linear(f"gru{layer}.input", states)
             states = drop(self.recur(f"gru{layer}.hidden", gates, cases.offsets))
+        seen = self.array(seen_set(cases, shape.end if shape.seen_set else 0))
         if shape.readout:
-            states = self.rectify(self.linear("readout", self.join(states, events)))
-        outputs = self.cut(self.linear("heads", states), list(shape.heads.values()))
-        return dict(zip(shape.heads, outputs, strict=True))
+            states = self.rectify(self.linear("readout", self.join([states, events, seen])))
+        outputs = self.linear("heads", states)
+        if shape.seen_set:
+            # Most steps happen once, so having had one says most about that same step.
+            outputs[:, : shape.end] += seen * self.parts["seen.shift"]
+        return outputs
 
     @abstractmethod
     def array(self, values: Singles) -> Array: ...
@@ -62,10 +66,25 @@ class Layers[Array: (Singles, Tensor)](ABC):
     def rectify(self, values: Array) -> Array: ...
 
     @abstractmethod
-    def join(self, left: Array, right: Array) -> Array: ...
+    def join(self, parts: list[Array]) -> Array: ...
 
-    @abstractmethod
-    def cut(self, values: Array, widths: list[int]) -> Sequence[Array]: ...
+
+def seen_set(cases: Events, activities: int) -> Singles:
+    """For each event, which activities its case has had so far, this one included."""
+    seen = np.zeros((len(cases.tokens), activities), np.float32)
+    if activities:
+        _mark_seen(cases.tokens, cases.offsets, seen)
+    return seen
+
+
+@kernel
+def _mark_seen(tokens: Indices, offsets: Indices, seen: Singles) -> None:
+    for case in range(len(offsets) - 1):
+        for event in range(offsets[case], offsets[case + 1]):
+            if event > offsets[case]:
+                for activity in range(seen.shape[1]):
+                    seen[event, activity] = seen[event - 1, activity]
+            seen[event, tokens[event, 0]] = 1
 
 
 class Network(Layers[Singles]):
@@ -73,31 +92,26 @@ class Network(Layers[Singles]):
 
     def __init__(self, architecture: Architecture, weights: Weights) -> None:
         self.architecture = architecture
-        self._parts = architecture.split(weights)
+        self.parts = architecture.split(weights)
 
     def array(self, values: Singles) -> Singles:
         return values
 
     def embed(self, tokens: Indices) -> Singles:
-        rows: Singles = self._parts["embedding.weight"][tokens].sum(axis=1)
+        rows: Singles = self.parts["embedding.weight"][tokens].sum(axis=1)
         return rows
 
     def linear(self, name: str, inputs: Singles) -> Singles:
-        weight, bias = self._parts[f"{name}.weight"], self._parts[f"{name}.bias"]
+        weight, bias = self.parts[f"{name}.weight"], self.parts[f"{name}.bias"]
         outputs = np.empty((len(inputs), len(bias)), np.float32)
         affine(inputs, weight, bias, outputs)
         return outputs
 
     def recur(self, name: str, gates: Singles, offsets: Indices) -> Singles:
-        return Walk(
-            gates, self._parts[f"{name}.weight"], self._parts[f"{name}.bias"], offsets
-        ).states
+        return Walk(gates, self.parts[f"{name}.weight"], self.parts[f"{name}.bias"], offsets).states
 
     def rectify(self, values: Singles) -> Singles:
         return np.maximum(values, 0)
 
-    def join(self, left: Singles, right: Singles) -> Singles:
-        return np.hstack([left, right])
-
-    def cut(self, values: Singles, widths: list[int]) -> Sequence[Singles]:
-        return np.hsplit(values, np.cumsum(widths)[:-1])
+    def join(self, parts: list[Singles]) -> Singles:
+        return np.hstack(parts)

@@ -14,7 +14,7 @@ Singles = NDArray[np.float32]
 """Floats of single precision."""
 Indices = NDArray[np.int64]
 
-_kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 _ONE, _HALF, _SATURATED = np.float32(1), np.float32(0.5), np.float32(6.3)
 _RESET, _UPDATE, _NEW, _CARRIED = range(4)
 _BAND = 16
@@ -61,7 +61,7 @@ def previous_states(states: Singles, offsets: Indices) -> Singles:
     return previous
 
 
-@_kernel
+@kernel
 def multiply(left: Singles, right: Singles, product: Singles) -> None:
     """A matrix product for few rows, on which BLAS spends most of its time repacking `right`.
     A band of `right` stays in the cache while every row passes over it."""
@@ -82,7 +82,7 @@ def multiply(left: Singles, right: Singles, product: Singles) -> None:
                 product[row, column] += left[row, inner] * right[inner, column]
 
 
-@_kernel
+@kernel
 def affine(inputs: Singles, weight: Singles, bias: Singles, outputs: Singles) -> None:
     """`inputs @ weight + bias`, on this thread alone."""
     for first in range(0, len(inputs), _BAND):
@@ -93,7 +93,7 @@ def affine(inputs: Singles, weight: Singles, bias: Singles, outputs: Singles) ->
                 row[column] += bias[column]
 
 
-@_kernel
+@kernel
 def _tanh(value: np.float32) -> np.float32:
     """Lambert's continued fraction, within 1e-5. Unlike libm's tanh, it vectorizes."""
     x = min(max(value, -_SATURATED), _SATURATED)
@@ -105,7 +105,7 @@ def _tanh(value: np.float32) -> np.float32:
     return x * above / below
 
 
-@_kernel
+@kernel
 def _forward(
     gates: Singles,
     weight: Singles,
@@ -144,7 +144,7 @@ def _forward(
                 states[event, unit] = state[case, unit]
 
 
-@_kernel
+@kernel
 def _backward(
     by_state: Singles,
     transposed: Singles,

@@ -1,11 +1,23 @@
 """result.json of a training job."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field
 
 from fedpm_shared.results.record import JobRecord, Stored
-from fedpm_shared.settings.training import TrainSettings
+from fedpm_shared.settings.training import TrainSettings, as_it_ran
 
 MODEL_FILE = "models/predictor.safetensors"
+
+BY_SITE = {
+    "personal": "personal_by_site",
+    "federated": "federated_by_site",
+    "joined": "joined_by_site",
+    "alone": "local",
+    "ngram": "ngram_by_site",
+    "margin": "margin_by_site",
+}
+"""The fields of Metrics that sites measure, each with the field that has it site by site."""
 
 
 class Scores(Stored):
@@ -18,23 +30,37 @@ class Scores(Stored):
     next_time_mae_days: float | None = None
     """None where times are not predicted, or too few cases have them."""
     remaining_time_mae_days: float | None = None
+    next_time_in_range: float | None = None
+    """The share of times that lay within the predicted range, of those that were still to come."""
+    remaining_time_in_range: float | None = None
 
 
 class Metrics(Stored):
-    """The first four are scored on the held-out cases of all sites, and the others on each
-    site's own, rounded. Whatever rests on too few cases is missing."""
+    """Scores on the held-out cases of all sites, and then on each site's own, rounded. Whatever
+    rests on too few cases is missing."""
 
+    personal: Scores | None = None
+    """Each site's own model, before it also learned from the held-out cases."""
     federated: Scores | None = None
+    """The shared model by itself, as a newcomer gets it."""
+    joined: Scores | None = None
+    """The shared network with each site's local parts. `personal` mixes it with the next."""
+    alone: Scores | None = None
+    """The same network, trained by each site alone."""
     ngram: Scores | None = None
     """Each site's own baselines: a back-off n-gram, and typical times by last activity."""
-    alone: Scores | None = None
-    """With --compare: each site's own network, on that site's cases."""
     pooled: Scores | None = None
     """With --compare, in a simulation: one network trained on all logs."""
+    margin: Scores | None = None
+    """How far the draw of held-out cases may move a difference from `alone`: two standard
+    errors."""
+    personal_by_site: dict[str, Scores] = {}
     federated_by_site: dict[str, Scores] = {}
-    ngram_by_site: dict[str, Scores] = {}
+    joined_by_site: dict[str, Scores] = {}
     local: dict[str, Scores] = {}
-    """With --compare: `alone`, site by site."""
+    """`alone`, site by site."""
+    ngram_by_site: dict[str, Scores] = {}
+    margin_by_site: dict[str, Scores] = {}
 
 
 class SiteBytes(Stored):
@@ -71,6 +97,33 @@ class PrefixBand(Stored):
     prefixes: int
     accuracy: float
     ngram_accuracy: float
+    personal_accuracy: float | None = None
+
+
+class Calibration(Stored):
+    """Prefixes that were given about the same chance of an outcome."""
+
+    predicted: float
+    """The mean of those chances."""
+    observed: float
+    """The share of them whose case had it."""
+    prefixes: int
+
+
+class OutcomeScores(Stored):
+    """On the prefixes of finished, held-out cases that do not show the outcome yet. A site adds
+    to a figure only with min_cases cases that have the outcome, and as many that do not."""
+
+    name: str
+    share: float | None = None
+    """Of the cases, those that have it."""
+    auc: dict[str, float] = {}
+    """By field of Metrics: how often a prefix with the outcome ahead gets a higher chance than
+    one without. It is the mean over sites, weighted by their cases."""
+    auc_by_prefix: dict[int, float] = {}
+    """By the shortest prefix of each band. Like the next, it is of the sites' own models, or
+    without those of the shared one."""
+    calibration: list[Calibration] = []
 
 
 class Effort(Stored):
@@ -82,12 +135,14 @@ class Effort(Stored):
 
 
 class TrainResult(JobRecord):
-    """In a site's copy, `own_scores` has keys such as "federated.accuracy", for the models
-    "federated", "ngram" and "local" and the fields of Scores. `own` reads them."""
+    """In a site's copy, `own_scores` has keys such as "federated.accuracy", for the fields of
+    Metrics and of Scores. There `alone` is called "local". `own` reads them."""
 
     kind: Literal["train"] = "train"
-    settings: TrainSettings
+    settings: Annotated[TrainSettings, BeforeValidator(as_it_ran)]
     model: str = MODEL_FILE
+    own_models: dict[str, Annotated[str, Field(pattern=r"^models/[\w-]+\.safetensors$")]] = {}
+    """By site, the file of its own model. A simulation has every site's, and a copy has one."""
     parameters: int
     effort: Effort
     metrics: Metrics
@@ -95,15 +150,26 @@ class TrainResult(JobRecord):
     selected_round: int
     """The round that the model comes from: the last, or with --patience the best."""
     prefix_bands: list[PrefixBand] = []
+    outcomes: list[OutcomeScores] = []
+    own_outcomes: list[OutcomeScores] = []
+    """In a site's copy: the same on its own cases."""
 
-    def own(self, model: Literal["federated", "ngram", "local"]) -> Scores | None:
+    def own(self, model: str) -> Scores | None:
         """In a site's copy: the exact scores of a model on that site's held-out cases."""
+        model = own_name(model)
         figures = {
             key.removeprefix(f"{model}."): value
             for key, value in self.own_scores.items()
             if key.startswith(f"{model}.")
         }
         return Scores.model_validate(figures) if figures else None
+
+    def at_site(self, site: str) -> Metrics:
+        """The scores on one site's held-out cases. In its copy they are exact."""
+        by_site = {model: getattr(self.metrics, field) for model, field in BY_SITE.items()}
+        if site == self.copy_for and self.own_scores:
+            return Metrics.model_validate({model: self.own(model) for model in BY_SITE})
+        return Metrics.model_validate({model: of.get(site) for model, of in by_site.items()})
 
     def for_site(self, name: str) -> Self:
         def own_part(record: Stored, *fields: str) -> Stored:
@@ -116,7 +182,12 @@ class TrainResult(JobRecord):
             return record.model_copy(update=kept)
 
         update = {
-            "metrics": own_part(self.metrics, "federated_by_site", "ngram_by_site", "local"),
+            "metrics": own_part(self.metrics, *BY_SITE.values()),
             "rounds": [own_part(one, "bytes_by_site") for one in self.rounds],
         }
         return super().for_site(name).model_copy(update=update)
+
+
+def own_name(model: str) -> str:
+    """What `own_scores` calls a field of Metrics."""
+    return "local" if model == "alone" else model

@@ -35,7 +35,7 @@ class Settings(BaseModel):
 
 
 def option(field: str) -> str:
-    return "--" + field.replace("_", "-")
+    return "--" + field.removesuffix("_").replace("_", "-")
 
 
 def _complaints(error: ValidationError) -> list[str]:

@@ -1,6 +1,7 @@
 """The settings that every kind of job has."""
 
 import re
+from typing import Self
 
 from pydantic import Field, field_validator
 
@@ -49,6 +50,15 @@ class JobSettings(Preparation):
     def disclosed_attributes(self) -> tuple[str, ...]:
         """The attributes that shape what leaves a site."""
         return self.attributes()
+
+    def optional_attributes(self) -> tuple[str, ...]:
+        """The attributes that are read where a log has them."""
+        return ()
+
+    def announced(self) -> Self:
+        """As sites are told them and results record them: without what only the coordinator
+        needs."""
+        return self
 
     def is_case_by_case(self) -> bool:
         return self.privacy_cost() is not None

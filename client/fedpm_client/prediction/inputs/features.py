@@ -17,9 +17,8 @@ _WAIT_MARKS = np.log1p([0.5, 30, 600, 3 * 3600, DAY, 5 * DAY, 30 * DAY], dtype=n
 _AGE_MARKS = np.log1p([3600, DAY, 4 * DAY, 14 * DAY, 45 * DAY, 150 * DAY], dtype=np.float32)
 
 
-def seconds_since_1970(times: NDArray[np.datetime64]) -> Seconds:
-    seconds: Seconds = (times - np.datetime64(0, "us")) / np.timedelta64(1, "s")
-    return seconds
+def seconds_since_1970(times: NDArray[np.datetime64] | np.datetime64) -> Seconds:
+    return np.asarray((times - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
 
 
 def seconds_of(log: EventLog) -> Seconds:
@@ -32,12 +31,8 @@ def positions_of(offsets: NDArray[np.int64]) -> NDArray[np.int64]:
     return np.arange(1, offsets[-1] + 1) - np.repeat(offsets[:-1], np.diff(offsets))
 
 
-def to_scale(seconds: Seconds) -> NDArray[np.float32]:
-    """Durations as the time heads see them. It keeps their order, and so their median."""
-    return ((np.log1p(seconds) - _CENTRE) / _SPREAD).astype(np.float32)
-
-
 def from_scale(scaled: NDArray[np.float32]) -> Seconds:
+    """Durations, from the outputs of the time heads of format 1."""
     logarithm = scaled.astype(np.float64) * _SPREAD + _CENTRE
     seconds: Seconds = np.expm1(logarithm.clip(0, np.log1p(_LONGEST)))
     return seconds
@@ -46,14 +41,6 @@ def from_scale(scaled: NDArray[np.float32]) -> Seconds:
 def event_features(log: EventLog) -> NDArray[np.float32]:
     """For each event: its position, the wait before it, the age of its case, its time of day,
     and whether the weekend is at hand. What a missing timestamp leaves unknown is zero."""
-    features, first = np.empty((log.events, FEATURES), np.float32), 0
-    for part in log.parts():
-        features[first : first + part.events] = _feature_rows(part).T
-        first += part.events
-    return features
-
-
-def _feature_rows(log: EventLog) -> NDArray[np.float32]:
     seconds, positions = seconds_of(log), positions_of(log.offsets)
     waits = np.where(positions > 1, np.diff(seconds, prepend=np.nan), np.nan)
     ages = seconds - np.repeat(seconds[log.offsets[:-1]], log.lengths)
@@ -73,4 +60,4 @@ def _feature_rows(log: EventLog) -> NDArray[np.float32]:
         np.isnan(seconds),
     ]
     features[np.isnan(features)] = 0
-    return features
+    return features.T

@@ -13,6 +13,8 @@ from fedpm_shared.settings.training import TrainSettings
 
 VALIDATION_SHARE = 0.1
 _USUAL_DURATION = 0.95
+ENOUGH_ENDINGS = 0.5
+_FEWEST_THINNED = 200
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Cases:
     validation: EventLog
     """Training cases that are set aside to choose when to stop. Empty without --patience."""
     test: EventLog
+    overlaps: bool = False
+    """Under a time holdout: whether training cases run on after the first held-out one began."""
 
 
 def divide(log: EventLog, settings: TrainSettings, min_cases: int, seed: int) -> Cases:
@@ -29,7 +33,10 @@ def divide(log: EventLog, settings: TrainSettings, min_cases: int, seed: int) ->
         log, min_cases = replace(log, finished=log.finished | log.finished_is_guess), 0
     rest, test = Holdout(settings.holdout, settings.test_share, seed, min_cases).split(log)
     share = VALIDATION_SHARE if settings.patience else 0
-    return Cases(*Holdout("random", share, seed + 1, min_cases).split(rest), test)
+    training, validation = Holdout("random", share, seed + 1, min_cases).split(rest)
+    is_timed = settings.holdout == "time" and _has_times(test) and _has_times(rest)
+    overlaps = is_timed and np.nanmax(rest.time_spans()[1]) > np.nanmin(test.time_spans()[0])
+    return Cases(training, validation, test, bool(overlaps))
 
 
 @dataclass(frozen=True)
@@ -43,18 +50,14 @@ class Holdout:
 
     def split(self, log: EventLog) -> tuple[EventLog, EventLog]:
         """The cases to train on, and the held-out ones."""
-        held = np.zeros(log.cases, np.bool_)
-        if self.share > 0 and log.cases >= 2 * self.min_cases:
-            held[self._choose(log)] = True
-        return log.take(np.flatnonzero(~held)), log.take(np.flatnonzero(held))
-
-    def _choose(self, log: EventLog) -> NDArray[np.int64]:
-        if self.kind == "time" and log.times is not None and not np.isnat(log.times).all():
-            count = self._bounded(round(self.share * log.cases), log)
-            return _latest_with_time_to_finish(log, count)
+        if self.share == 0 or log.cases < 2 * self.min_cases:
+            return log, log.take(np.arange(0))
+        if self.kind == "time" and _has_times(log):
+            return _by_time(log, self._bounded(round(self.share * log.cases), log))
         lots = _lots(log, self.seed)
         count = self._bounded(int(np.count_nonzero(lots < self.share)), log)
-        return np.argsort(lots, kind="stable")[:count]
+        held, rest = np.split(np.argsort(lots, kind="stable"), [count])
+        return log.take(np.sort(rest)), log.take(np.sort(held))
 
     def _bounded(self, count: int, log: EventLog) -> int:
         return min(max(count, self.min_cases), log.cases - self.min_cases)
@@ -68,10 +71,40 @@ def _lots(log: EventLog, seed: int) -> NDArray[np.float64]:
     return numbers.astype(np.float64) / 2**32
 
 
-def _latest_with_time_to_finish(log: EventLog, count: int) -> NDArray[np.int64]:
+def _by_time(log: EventLog, count: int) -> tuple[EventLog, EventLog]:
     """The very latest cases are cut short by the end of the log, so they are passed over, as
-    long as that leaves half of the other cases earlier than the held-out ones."""
-    starts, ends = (seconds_since_1970(times) for times in log.time_spans())
+    long as that leaves half of the other cases, and `count`, earlier than the held-out ones."""
+    first_times, last_times = log.time_spans()
+    starts, ends = seconds_since_1970(first_times), seconds_since_1970(last_times)
     latest_start = np.nanmax(ends) - np.nanquantile(ends - starts, _USUAL_DURATION)
-    old_enough = max(int(np.sum(starts <= latest_start)), (log.cases + count) // 2)
-    return np.argsort(starts, kind="stable")[old_enough - count : old_enough]
+    old_enough = int(np.sum(starts <= latest_start))
+    first = min(max(old_enough - count, (log.cases - count) // 2, count), log.cases - count)
+    earlier, held, _ = np.split(np.argsort(starts, kind="stable"), [first, first + count])
+    training = log.take(np.sort(earlier))
+    # Where most cases outlast that moment, the log as it stood then shows too little of them.
+    if np.mean(ends[earlier] <= starts[held[0]]) >= ENOUGH_ENDINGS:
+        training = as_of(training, first_times[held[0]])
+    return training, log.take(np.sort(held))
+
+
+def as_of(log: EventLog, moment: np.datetime64) -> EventLog:
+    """The log as it stood then. A case that has later events was open."""
+    if log.times is None:
+        return log
+    is_later = log.times > moment
+    later_so_far = np.cumsum(is_later, dtype=np.int32)
+    before_case = (later_so_far - is_later)[log.offsets[:-1]]
+    then = replace(log, finished=log.finished & ~log.cases_with(is_later))
+    return then.keep(later_so_far == np.repeat(before_case, log.lengths))
+
+
+def thinned(log: EventLog, events: int) -> EventLog:
+    """Evenly spaced cases with about so many events, or all."""
+    if log.events <= events:
+        return log
+    count = max(log.cases * events // log.events, min(log.cases, _FEWEST_THINNED))
+    return log.take(np.arange(count) * log.cases // count)
+
+
+def _has_times(log: EventLog) -> bool:
+    return log.times is not None and not np.isnat(log.times).all()

@@ -12,23 +12,29 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from fedpm_client.prediction.heads.loss import gradients
 from fedpm_client.prediction.inputs.examples import Examples
-from fedpm_client.prediction.learning.trainer import summed_loss
+from fedpm_client.prediction.learning.gradient import stand_in_loss
 from fedpm_shared.prediction.architecture import Architecture
 from fedpm_shared.prediction.differentiable import DifferentiableNetwork, recur
 from fedpm_shared.prediction.recurrence import Indices, Singles, multiply, previous_states
-
-TIME_WEIGHT = 0.5
-"""An absolute error's gradient never shrinks, so it could crowd out the next activity's."""
 
 
 def clipped_gradient(
     architecture: Architecture, weights: Tensor, batch: Examples, norm: float
 ) -> Tensor:
-    network = _RecordingNetwork(architecture, weights)
-    loss = summed_loss(network(batch), batch, TIME_WEIGHT)
-    by_outputs = torch.autograd.grad(loss, network.outputs)
+    network = _RecordingNetwork(architecture, weights.detach().requires_grad_())
+    outputs = network(batch)
+    shifts = network.parts.get("given.shift", outputs.new_empty(0, 0))
+    found = gradients(architecture, outputs.detach().numpy(), shifts.detach().numpy(), batch)
+    by_heads = torch.from_numpy(found.by_outputs)
+    by_outputs = torch.autograd.grad(stand_in_loss(outputs, found.by_outputs), network.outputs)
     layers = list(zip(network.inputs, by_outputs, strict=True))
+    if architecture.has_distributions:
+        # The table is a layer from the next activity to the time heads, which come last. What
+        # follows an open case has no known time here, and so no gradient.
+        given = functional.one_hot(torch.from_numpy(batch.classes.clip(0)), len(shifts))
+        layers.append((given.float(), by_heads[:, architecture.classes :]))
     squares = np.sum(
         [_squared_norms(x.numpy(), by.contiguous().numpy(), batch.offsets) for x, by in layers],
         axis=0,

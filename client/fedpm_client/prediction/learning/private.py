@@ -14,15 +14,17 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 from torch import Tensor
 
-from fedpm_client.prediction.inputs.examples import Examples
+from fedpm_client.logs.log import runs_of
+from fedpm_client.prediction.inputs.examples import Lessons
 from fedpm_client.prediction.learning.clipped_gradient import clipped_gradient
-from fedpm_client.prediction.learning.trainer import descend
-from fedpm_client.prediction.scores.totals import event_scores
+from fedpm_client.prediction.learning.descent import Descent
+from fedpm_client.prediction.scores.events import event_scores
+from fedpm_client.prediction.scores.totals import by_case
 from fedpm_client.privacy.outgoing import Summand
 from fedpm_shared.prediction.accounting import NoisePlan
-from fedpm_shared.prediction.architecture import NEXT_TIME, Architecture, Weights
+from fedpm_shared.prediction.architecture import Weights
+from fedpm_shared.prediction.model import TrainedModel
 from fedpm_shared.prediction.totals import WORST_PRIVATE_LOSS, PrivateTotals
-from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.store import Store
 from fedpm_shared.wire.rules import RefusalError, Rule
 
@@ -32,11 +34,10 @@ _BATCH_SIZE = 4096
 
 @dataclass(frozen=True)
 class PrivateTraining:
-    """What it has noised is on disk before it leaves, and is sent again if asked again."""
+    """What it has noised is on disk before it leaves, and is sent again if asked again. It runs
+    on the CPU, where the kernel that clips gradients does."""
 
-    architecture: Architecture
-    settings: TrainSettings
-    examples: Examples
+    lessons: Lessons
     store: Store
 
     def train(self, weights: Weights, number: int) -> Weights:
@@ -45,40 +46,44 @@ class PrivateTraining:
         if number < int(last):
             raise RefusalError(Rule.ONCE)
         if number > int(last):
-            steps = [self._noisy_gradient] * NoisePlan.of(self.settings).steps_per_round
-            trained = descend(torch.tensor(weights), steps, self.settings, number).tobytes()
+            settings = self.lessons.model.settings
+            descent = Descent.of_round(settings, number, settings.weight_decay or 0)
+            steps = self._plan.steps_per_round
+            trained = descent.run(torch.tensor(weights), steps, self._noisy_gradient).tobytes()
             self.store.put("round", b"%d\n%b" % (number, trained))
         return np.frombuffer(trained, np.float32)
 
-    def assess(self, weights: Weights, test: Examples) -> Summand:
+    def assess(self, weights: Weights, test: Lessons) -> Summand:
         if (stored := self.store.get("scores")) is None:
-            spread = NoisePlan.of(self.settings).score_noise
+            spread = self._plan.score_noise
             totals = self._case_scores(weights, test).sum(axis=1)
             stored = (totals + spread * _normal(len(totals))).tobytes()
             self.store.put("scores", stored)
         return Summand("noised score totals", PrivateTotals(*np.frombuffer(stored)), support=None)
 
+    @property
+    def _plan(self) -> NoisePlan:
+        return NoisePlan.of(self.lessons.model.settings)
+
     def _noisy_gradient(self, weights: Tensor) -> Tensor:
         """It is not divided by the size of the batch, which is secret. Adam needs no scale."""
-        plan = NoisePlan.of(self.settings)
-        drawn = self.examples.take(np.flatnonzero(_uniform(self.examples.cases) < plan.sample_rate))
-        noise = plan.gradient_noise * CLIPPING_NORM * _normal(len(weights))
-        gradient = torch.from_numpy(noise)
-        for batch in drawn.batches(_BATCH_SIZE):
-            gradient += clipped_gradient(self.architecture, weights, batch, CLIPPING_NORM)
+        plan, log, shape = self._plan, self.lessons.log, self.lessons.model.architecture
+        drawn = np.flatnonzero(_uniform(log.cases) < plan.sample_rate)
+        gradient = torch.from_numpy(plan.gradient_noise * CLIPPING_NORM * _normal(len(weights)))
+        for batch in self.lessons.batches(runs_of(drawn, log.offsets, _BATCH_SIZE)):
+            gradient += clipped_gradient(shape, weights, batch, CLIPPING_NORM)
         return gradient.float()
 
-    def _case_scores(self, weights: Weights, test: Examples) -> NDArray[np.float64]:
+    def _case_scores(self, weights: Weights, test: Lessons) -> NDArray[np.float64]:
         """The fields of PrivateTotals, with a column for each case that has a target."""
-        scores = event_scores(self.architecture, weights, test)
-        hits, losses = (
-            np.nan_to_num(scores.get(name, [])) for name in ("accuracy", "cross_entropy")
+        scores = event_scores(TrainedModel(test.model, weights), test).figures
+        nothing = np.full(test.log.events, np.nan)
+        (hits, prefixes), (losses, _), (_, timed) = (
+            by_case(scores.get(name, nothing), test.log.offsets)
+            for name in ("accuracy", "cross_entropy", "next_time_mae_days")
         )
-        prefixes, timed = test.by_case(test.has_target), ~np.isnan(test.targets[NEXT_TIME])
-        figures = test.has_target, hits, losses / WORST_PRIVATE_LOSS, timed
-        means = (
-            np.stack([test.by_case(of) for of in figures])[:, prefixes > 0] / prefixes[prefixes > 0]
-        )
+        totals = np.stack([prefixes, hits, losses / WORST_PRIVATE_LOSS, timed])
+        means = totals[:, prefixes > 0] / prefixes[prefixes > 0]
         return np.asarray(np.nan_to_num(means).clip(0, 1) - 0.5)
 
 

@@ -1,121 +1,72 @@
-"""One round of training on one site's examples."""
+"""Passes of one network over one site's cases."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from fedpm_client.logs.log import runs_of
-from fedpm_client.prediction.heads.catalogue import HEADS
-from fedpm_client.prediction.inputs.examples import Examples
-from fedpm_shared.prediction.architecture import Architecture, Weights
-from fedpm_shared.prediction.differentiable import DifferentiableNetwork
+from fedpm_client.prediction.inputs.examples import Examples, Lessons
+from fedpm_client.prediction.learning.descent import Descent
+from fedpm_client.prediction.learning.device import best_device
+from fedpm_client.prediction.learning.gradient import batch_gradient
+from fedpm_shared.prediction.architecture import Weights
+from fedpm_shared.prediction.effort import weight_decay_for
 from fedpm_shared.prediction.recurrence import Indices
-from fedpm_shared.settings.training import TrainSettings
-from fedpm_shared.stopping import stop_if_asked
-
-_MOMENTUM, _MEMORY = 0.9, 0.99
-
-Gradient = Callable[[Tensor], Tensor]
-"""From the weights to one step's gradient."""
 
 
 @dataclass(frozen=True)
 class Trainer:
-    """It keeps nothing between rounds, so a round gives the same weights whenever it is run."""
-
-    architecture: Architecture
-    settings: TrainSettings
-    examples: Examples
+    lessons: Lessons
     epochs: float
     batch_size: int
-    pace: Weights | float = 1.0
-    """A factor on the learning rate, which may differ from weight to weight."""
+    seed: int
 
-    def train(self, weights: Weights, number: int) -> Weights:
-        """The weights after round `number`."""
-        random = np.random.default_rng([self.settings.seed, number, self.examples.events])
-        drop = partial(_drop, share=self.settings.dropout, random=random)
-        steps = [partial(self._gradient, cases, drop) for cases in self._batches(random)]
-        return descend(
-            torch.tensor(weights, device=best_device()), steps, self.settings, number, self.pace
+    def train(self, weights: Weights, number: int, descent: Descent | None = None) -> Weights:
+        """The weights after round `number`, by default at the rates that the job has there."""
+        random = self.random(number)
+        runs = self.runs(random)
+        batches = self.lessons.batches(runs, random)
+        return (descent or self.descent(number)).run(
+            torch.tensor(weights, device=self.device),
+            len(runs),
+            lambda weights: self.gradient(weights, next(batches), random),
         )
 
-    def _batches(self, random: np.random.Generator) -> list[Indices]:
-        cases = self.examples.cases
-        order = np.concatenate([random.permutation(cases) for _ in range(math.ceil(self.epochs))])
-        drawn = order[: math.ceil(self.epochs * cases)]
-        return runs_of(drawn, self.examples.offsets, self.batch_size)
+    def descent(self, number: int) -> Descent:
+        return Descent.of_round(self.lessons.model.settings, number, self.weight_decay)
 
-    def _gradient(
-        self, cases: Indices, drop: Callable[[Tensor], Tensor], weights: Tensor
-    ) -> Tensor:
-        batch = self.examples.take(cases)
-        network = DifferentiableNetwork(self.architecture, weights)
-        (gradient,) = torch.autograd.grad(summed_loss(network(batch, drop), batch), weights)
-        return gradient.div_(max(self.batch_size, batch.events))
+    @cached_property
+    def weight_decay(self) -> float:
+        model = self.lessons.model
+        chosen = weight_decay_for(max(self.lessons.targets, 1), len(model.vocabulary))
+        return chosen if model.settings.weight_decay is None else model.settings.weight_decay
 
+    def random(self, number: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, number, self.lessons.log.events])
 
-def summed_loss(outputs: dict[str, Tensor], batch: Examples, side_weight: float = 1.0) -> Tensor:
-    """`side_weight` is that of every head after the first."""
-    first, *others = (HEADS[head].loss(of, batch.targets[head]) for head, of in outputs.items())
-    return sum((side_weight * loss for loss in others), first)
+    def runs(self, random: np.random.Generator) -> Sequence[Indices]:
+        """The cases of each batch of a round."""
+        log = self.lessons.log
+        passes = [random.permutation(log.cases) for _ in range(math.ceil(self.epochs))]
+        drawn = np.concatenate(passes)[: math.ceil(self.epochs * log.cases)]
+        return runs_of(drawn, log.offsets, self.batch_size)
 
+    def gradient(self, weights: Tensor, batch: Examples, random: np.random.Generator) -> Tensor:
+        model = self.lessons.model
+        total = batch_gradient(model.architecture, weights, batch, model.settings.dropout, random)
+        return total.div_(max(self.batch_size, batch.events))
 
-def descend(
-    weights: Tensor,
-    steps: Sequence[Gradient],
-    settings: TrainSettings,
-    number: int,
-    pace: Weights | float = 1.0,
-) -> Weights:
-    """AdamW on the flat vector. torch.optim would load torch's compiler, which takes longer than
-    training on a small log."""
-    start, mean, square = weights.clone(), torch.zeros_like(weights), torch.zeros_like(weights)
-    paces = torch.as_tensor(pace, device=weights.device)
-    with one_thread(), torch.enable_grad():
-        for step, gradient_at in enumerate(steps, start=1):
-            stop_if_asked()
-            gradient = gradient_at(weights.detach().requires_grad_())
-            if settings.strategy == "fedprox":
-                gradient.add_(weights - start, alpha=settings.proximal_mu)
-            mean.lerp_(gradient, 1 - _MOMENTUM)
-            square.mul_(_MEMORY).addcmul_(gradient, gradient, value=1 - _MEMORY)
-            done = (number - 1 + (step - 1) / len(steps)) / settings.rounds
-            rate = settings.learning_rate * (1 - done if settings.anneal else 1)
-            weights.mul_(1 - rate * settings.weight_decay)
-            # The mean's bias is left in. It warms the fresh optimizer up in each round.
-            scale = square.sqrt().add_(1e-6).div_(paces)
-            weights.addcdiv_(mean, scale, value=-rate * math.sqrt(1 - _MEMORY**step))
-    return weights.cpu().numpy()
+    @cached_property
+    def device(self) -> torch.device:
+        def trial(device: torch.device) -> Tensor:
+            random, shape = self.random(0), self.lessons.model.architecture
+            batch = self.lessons.take(self.runs(random)[0])
+            weights = torch.tensor(shape.initial_weights(0), device=device)
+            return self.gradient(weights, batch, random)
 
-
-def _drop(states: Tensor, share: float, random: np.random.Generator) -> Tensor:
-    """Dropout from the site's own generator. torch's draws on one that all threads share."""
-    if not (dropped := round(share * 256)):
-        return states
-    words = random.bit_generator.random_raw(math.ceil(states.numel() / 8))
-    kept = words.view(np.uint8)[: states.numel()] >= dropped
-    mask = kept.reshape(states.shape) * np.float32(256 / (256 - dropped))
-    return states * torch.from_numpy(mask).to(states.device)
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Keep torch on the calling thread. These matrices are too small to share out, simulated sites
-    have a core each, and a result must not depend on the number of cores."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+        return best_device(trial)

@@ -4,29 +4,46 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fedpm_client.prediction.heads.catalogue import HEADS
-from fedpm_client.prediction.heads.head import ByEvent
-from fedpm_client.prediction.heads.median_time import MedianTime
-from fedpm_client.prediction.heads.next_activity import choice_scores
-from fedpm_client.prediction.inputs.examples import Examples
+from fedpm_client.logs.log import EventLog
+from fedpm_client.prediction.inputs.examples import NO_TARGET, Examples, Lessons
 from fedpm_client.prediction.inputs.features import Seconds, positions_of
-from fedpm_shared.prediction.architecture import NEXT_ACTIVITY, Architecture
+from fedpm_client.prediction.inputs.holdout import thinned
+from fedpm_client.prediction.scores.events import (
+    ByEvent,
+    actual_seconds,
+    choice_scores,
+    time_errors,
+)
+from fedpm_shared.prediction.architecture import TIMES
+from fedpm_shared.prediction.description import Description
 from fedpm_shared.prediction.recurrence import Indices
+from fedpm_shared.settings.training import TrainSettings
 
 ORDER = 5
+_MOST_EVENTS = 300_000
+"""More would take much memory, and change little."""
 
 
-def baseline_scores(training: Examples, test: Examples, architecture: Architecture) -> ByEvent:
+def baseline_scores(training: EventLog, test: EventLog, model: Description) -> ByEvent:
     """A back-off n-gram: the commonest successor of the longest context seen in training, with
     Witten-Bell probabilities. Times are the medians after the same last activity."""
-    other, classes = architecture.other, architecture.classes
+    bare = Description.of(TrainSettings(times=False), model.vocabulary)
+    logs = thinned(training, _MOST_EVENTS), test
+    taught, asked = (Lessons(log, bare).take(np.arange(log.cases)) for log in logs)
+    scores = _ngram_scores(taught, asked, bare.architecture.other, bare.architecture.classes)
+    for head in TIMES if model.settings.times else ():
+        scores |= time_errors(head, _typical(taught, head, asked), actual_seconds(asked, head))
+    return scores
+
+
+def _ngram_scores(training: Examples, test: Examples, other: int, classes: int) -> ByEvent:
     tokens = np.concatenate([training.tokens[:, 0], test.tokens[:, 0]])
     positions = np.concatenate([positions_of(training.offsets), positions_of(test.offsets)])
-    taught = np.flatnonzero(training.has_target)
+    taught = np.flatnonzero(training.classes != NO_TARGET)
     choices = np.full(test.events, classes - 1)
     contexts, orders = np.zeros(len(tokens), np.int64), []
     for back in range(ORDER):
-        counts = _Successors(contexts[taught], training.targets[NEXT_ACTIVITY][taught], classes)
+        counts = _Successors(contexts[taught], training.classes[taught], classes)
         asked = contexts[training.events :]
         orders.append((counts, asked))
         commonest = counts.commonest(asked, but=other)
@@ -35,14 +52,10 @@ def baseline_scores(training: Examples, test: Examples, architecture: Architectu
         earlier = np.where(positions > back, np.roll(tokens, back), classes - 1)
         _, contexts = np.unique(contexts * classes + earlier, return_inverse=True)
 
-    targets, chances = test.targets[NEXT_ACTIVITY], np.full(test.events, 1 / classes)
+    targets, chances = test.classes, np.full(test.events, 1 / classes)
     for counts, asked in orders:
         chances = counts.interpolate(asked, targets, chances)
-    scores = choice_scores(choices, -np.log(chances.astype(np.float32)), targets)
-    for name in architecture.heads:
-        if isinstance(head := HEADS[name], MedianTime):
-            scores |= head.errors(_typical(training, name, test), test.targets[name])
-    return scores
+    return choice_scores(choices, -np.log(chances.astype(np.float32)), targets)
 
 
 class _Successors:
@@ -79,7 +92,7 @@ def _look_up(keys: Indices, values: Indices, wanted: Indices, missing: int) -> I
 
 def _typical(training: Examples, head: str, test: Examples) -> Seconds:
     spans = pl.DataFrame(
-        {"last": training.tokens[:, 0], "span": training.targets[head]}
+        {"last": training.tokens[:, 0], "span": actual_seconds(training, head)}
     ).drop_nans()
     typical = pl.DataFrame({"last": test.tokens[:, 0]}).join(
         spans.group_by("last").median(), "last", how="left", maintain_order="left"

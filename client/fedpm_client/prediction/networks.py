@@ -1,0 +1,89 @@
+"""The networks that a site trains in one job: the shared one, and its own around it."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from fedpm_client.logs.log import EventLog
+from fedpm_client.prediction.carry_over import ByRound
+from fedpm_client.prediction.inputs.examples import Lessons
+from fedpm_client.prediction.learning.local_parts import JointTrainer
+from fedpm_client.prediction.learning.own_model import settled, trained_alone
+from fedpm_client.prediction.learning.trainer import Trainer
+from fedpm_client.prediction.learning.widening import widened
+from fedpm_client.prediction.scores.assessment import Rivals
+from fedpm_client.runtime.task import SiteJob
+from fedpm_shared.prediction.architecture import Weights
+from fedpm_shared.prediction.description import Attribute, Description
+from fedpm_shared.prediction.model import TrainedModel
+from fedpm_shared.settings.training import TrainSettings
+from fedpm_shared.wire.prediction_pb2 import Workload
+
+_WITHHELD = "\0"
+"""No column has this in its name."""
+
+
+@dataclass(frozen=True)
+class SiteNetworks:
+    job: SiteJob[TrainSettings]
+    vocabulary: tuple[str, ...]
+    attributes: tuple[Attribute, ...]
+    """Those that any site shares."""
+    training: EventLog
+
+    @cached_property
+    def shared(self) -> Description:
+        """To it, an attribute that this site does not share has no values here."""
+        attributes = [
+            one if self.job.policy.shares(one.name) else replace(one, name=_WITHHELD + one.name)
+            for one in self.attributes
+        ]
+        return Description.of(self.job.settings, self.vocabulary, attributes)
+
+    def train(self, shared: Weights, number: int, work: Workload) -> Weights:
+        """The shared weights after this round. The local parts stay in the store."""
+        if not self.job.settings.personal:
+            return self._trainer(self.shared, work).train(shared, number)
+        joint = self._joint(work)
+        shared, parts = joint.train(shared, self._parts.before(number, joint.no_parts), number)
+        self._parts.keep(number, parts)
+        return shared
+
+    def rivals(self, weights: Weights, rounds: int, work: Workload, *, is_alone: bool) -> Rivals:
+        """The models to score. A site that `is_alone` in the job has trained alone already."""
+        shared, settings = TrainedModel(self.shared, weights), self.job.settings
+        if not settings.personal:
+            if not settings.compare:
+                return Rivals(shared)
+            alone = trained_alone(self._trainer(self.shared, work), rounds)
+            return Rivals(shared, alone=TrainedModel(self.shared, alone))
+        joint = self._joint(work)
+        networks = [joint.joined(weights, self._parts.before(math.inf, joint.no_parts))]
+        if not is_alone:
+            networks.append(trained_alone(joint.own, rounds))
+        return Rivals(shared, self._own, [(one, settled(joint.own, one)) for one in networks])
+
+    @cached_property
+    def _own(self) -> Description:
+        usable = [one for one in self.shared.attributes if one.name in self.training.attributes]
+        known = self.shared.with_inputs(self.vocabulary, usable)
+        return widened(known, self.training, self.job.settings.attribute)
+
+    @cached_property
+    def _parts(self) -> ByRound:
+        return ByRound(self.job.store.within("scratch/local parts"))
+
+    @cached_property
+    def _joints(self) -> dict[tuple[float, int], JointTrainer]:
+        return {}
+
+    def _joint(self, work: Workload) -> JointTrainer:
+        if (key := (work.epochs, work.batch_size)) not in self._joints:
+            self._joints.clear()
+            trainers = (self._trainer(model, work) for model in (self.shared, self._own))
+            self._joints[key] = JointTrainer(*trainers)
+        return self._joints[key]
+
+    def _trainer(self, model: Description, work: Workload) -> Trainer:
+        lessons = Lessons(self.training, model, self.job.min_cases)
+        return Trainer(lessons, work.epochs, work.batch_size, self.job.seed)

@@ -17,6 +17,10 @@ app = new_app()
 Folder = Annotated[
     Path, typer.Argument(metavar="DIR", help="The folder of a training job, or of personalize.")
 ]
+Site = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="In a simulation's folder: use this site's own model."),
+]
 
 
 @app.command()
@@ -32,6 +36,20 @@ def predict(
     out: Annotated[Path, typer.Option(metavar="FILE.csv", help="Where to write the table.")],
     reading: ReadOptions,
     preparation: Preparation,
+    site: Site = None,
+    as_of: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME|now", help="Allow for how long each case has been silent by this time."
+        ),
+    ] = None,
+    running: Annotated[
+        bool, typer.Option("--running", help="No case of the log has ended yet.")
+    ] = False,
+    explain: Annotated[
+        bool,
+        typer.Option("--explain", help="Name the events and attributes that weighed the most."),
+    ] = False,
     every_prefix: Annotated[
         bool, typer.Option("--every-prefix", help="Write a row after each event of each case.")
     ] = False,
@@ -42,8 +60,14 @@ def predict(
     Cases that --complete-when calls finished are left out. Events are prepared as they were for
     training, unless an option says otherwise.
     """
-    table, notes = Predictor.load(folder).predict_with_notes(
-        log, every_prefix=every_prefix, top=top, **typed(reading, preparation)
+    table, notes = Predictor.load(folder, site).predict_with_notes(
+        log,
+        every_prefix=every_prefix,
+        top=top,
+        as_of=as_of,
+        running=running,
+        explain=explain,
+        **typed(reading, preparation),
     )
     write_csv(table, out)
     for note in notes:

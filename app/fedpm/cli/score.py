@@ -10,7 +10,8 @@ import typer
 
 from fedpm.cli.options import new_app, typed, with_settings
 from fedpm.cli.output import write_table
-from fedpm.console import show, show_table
+from fedpm.cli.predict import Site
+from fedpm.console import say, show, show_table
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.reading import ReadOptions
 from fedpm_shared.settings.scoring import ScoreSettings
@@ -19,8 +20,11 @@ lazy from fedpm.discovery.process_model import ProcessModel
 lazy from fedpm.discovery.scoring import worst_first
 lazy from fedpm.measuring.checking import Checked, check
 lazy from fedpm.measuring.finished import Measurement
+lazy from fedpm.prediction.decay import PredictorScores
+lazy from fedpm.prediction.predictor import Predictor
 lazy from fedpm.results import load
 lazy from fedpm_client.discovery.conformance import Conformance
+lazy from fedpm_shared.prediction.result import MODEL_FILE
 
 app = new_app()
 
@@ -38,6 +42,7 @@ def score(
     ],
     settings: ScoreSettings,
     reading: ReadOptions,
+    site: Site = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     top: Annotated[int, typer.Option(min=0, metavar="N", help="Cases to list of each kind.")] = 10,
     out: Annotated[
@@ -49,12 +54,21 @@ def score(
 ) -> None:
     """Score a model or rules on a log, and list the cases that deviate.
 
+    Of a predictor, it gives the accuracy on new cases and says whether that has decayed.
+
     A model in its job's folder prepares the log as that job did, unless an option says otherwise.
     """
     if as_json and str(out) == "-":
         raise InputError("--json and --out - would both write to standard output. Choose one.")
-    scored = _scorer(model)(log, **typed(settings, reading))
-    if isinstance(scored, Conformance):
+    is_predictor = (model / MODEL_FILE).is_file() or model.suffix == Path(MODEL_FILE).suffix
+    if is_predictor and out:
+        raise InputError("For a predictor's cases, use `fedpm predict --every-prefix --out`.")
+    if site and not is_predictor:
+        raise InputError(f"--site chooses a predictor, and {model} holds none.")
+    options = typed(settings, reading)
+    if is_predictor:
+        _show_decay(Predictor.load(model, site).score(log, **options), as_json=as_json)
+    elif isinstance(scored := _scorer(model)(log, **options), Conformance):
         _show_conformance(scored, top, out, as_json=as_json)
     else:
         show_checked(scored, top, out, as_json=as_json)
@@ -66,6 +80,15 @@ def _scorer(model: Path) -> Callable[..., Conformance | Checked]:
     if model.is_dir() and isinstance(job := load(model), Measurement):
         return job.score
     return ProcessModel.load(model).score
+
+
+def _show_decay(scored: PredictorScores, *, as_json: bool) -> None:
+    for note in scored.notes:
+        say(note)
+    if as_json:
+        print(scored.model_dump_json(indent=1))
+    else:
+        scored.show()
 
 
 def _show_conformance(scored: Conformance, top: int, out: Path | None, *, as_json: bool) -> None:

@@ -37,8 +37,13 @@ class ByRound:
 
     def before(self, number: float, at_first: Weights) -> Weights:
         """The same however often the round is asked."""
-        earlier = [(int(key), data) for key, data in self._store.items() if int(key) < number]
-        return np.frombuffer(max(earlier)[1], np.float32) if earlier else at_first
+        return self.latest(number, at_first)[1]
+
+    def latest(self, before: float, at_first: Weights) -> tuple[int, Weights]:
+        """With their round, which is 0 at first."""
+        earlier = [(int(key), data) for key, data in self._store.items() if int(key) < before]
+        number, data = max(earlier, default=(0, at_first.tobytes()))
+        return number, np.frombuffer(data, np.float32)
 
     def keep(self, number: int, weights: Weights) -> None:
         self._store.put(str(number), weights.tobytes())

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import call
 
 from fedpm_client.logs.log import EventLog
 from fedpm_client.prediction.carry_over import ByRound
@@ -13,6 +14,7 @@ from fedpm_client.prediction.learning.trainer import Trainer
 from fedpm_client.prediction.learning.widening import widened
 from fedpm_client.prediction.scores.assessment import Rivals
 from fedpm_client.runtime.task import SiteJob
+from fedpm_shared.cores import side_by_side
 from fedpm_shared.prediction.architecture import Weights
 from fedpm_shared.prediction.description import Attribute, Description
 from fedpm_shared.prediction.model import TrainedModel
@@ -30,6 +32,8 @@ class SiteNetworks:
     attributes: tuple[Attribute, ...]
     """Those that any site shares."""
     training: EventLog
+    has_partners: bool
+    """Without them, the site's own network trains alone already."""
 
     @cached_property
     def shared(self) -> Description:
@@ -41,27 +45,51 @@ class SiteNetworks:
         return Description.of(self.job.settings, self.vocabulary, attributes)
 
     def train(self, shared: Weights, number: int, work: Workload) -> Weights:
-        """The shared weights after this round. The local parts stay in the store."""
+        """The shared weights after this round. The local parts stay in the store. The network
+        that trains alone does a round beside them, on another core, so no step takes long."""
         if not self.job.settings.personal:
             return self._trainer(self.shared, work).train(shared, number)
         joint = self._joint(work)
-        shared, parts = joint.train(shared, self._parts.before(number, joint.no_parts), number)
+        parts = self._parts.before(number, joint.no_parts)
+        done, alone = self._alone_by(number, joint.own)
+        rounds = range(done + 1, number + 1)[: self.has_partners]
+        both = (
+            lambda: joint.train(shared, parts, number),
+            lambda: (trained_alone(joint.own, alone, rounds),),
+        )
+        (shared, parts), (alone,) = side_by_side(call, both)
         self._parts.keep(number, parts)
+        if rounds:
+            self._alone.keep(rounds[-1], alone)
         return shared
 
-    def rivals(self, weights: Weights, rounds: int, work: Workload, *, is_alone: bool) -> Rivals:
-        """The models to score. A site that `is_alone` in the job has trained alone already."""
+    def rivals(self, weights: Weights, rounds: int, work: Workload) -> Rivals:
+        """The models to score."""
         shared, settings = TrainedModel(self.shared, weights), self.job.settings
         if not settings.personal:
             if not settings.compare:
                 return Rivals(shared)
-            alone = trained_alone(self._trainer(self.shared, work), rounds)
+            alone = self._trained_alone(rounds, self._trainer(self.shared, work))
             return Rivals(shared, alone=TrainedModel(self.shared, alone))
         joint = self._joint(work)
         networks = [joint.joined(weights, self._parts.before(math.inf, joint.no_parts))]
-        if not is_alone:
-            networks.append(trained_alone(joint.own, rounds))
-        return Rivals(shared, self._own, [(one, settled(joint.own, one)) for one in networks])
+        if self.has_partners:
+            networks.append(self._trained_alone(rounds, joint.own))
+        versions = side_by_side(lambda one: (one, settled(joint.own, one)), networks)
+        return Rivals(shared, self._own, versions)
+
+    def _trained_alone(self, rounds: int, trainer: Trainer) -> Weights:
+        done, weights = self._alone_by(rounds, trainer)
+        return trained_alone(trainer, weights, range(done + 1, rounds + 1))
+
+    def _alone_by(self, number: int, trainer: Trainer) -> tuple[int, Weights]:
+        """How far it has come, up to that round. A site may have sat some out."""
+        at_first = trainer.lessons.model.architecture.initial_weights(self.job.settings.seed)
+        return self._alone.latest(number + 1, at_first)
+
+    @cached_property
+    def _alone(self) -> ByRound:
+        return ByRound(self.job.store.within("scratch/alone"))
 
     @cached_property
     def _own(self) -> Description:

@@ -51,6 +51,7 @@ class TrainingTask(Task[TrainSettings]):
         super().__init__(job)
         self._cases = cases or divide(job.own_log, job.settings, job.min_cases, job.seed)
         self._vocabulary: tuple[str, ...] = ()
+        self._has_partners = True
         self._attributes: tuple[Attribute, ...] = ()
         scratch = job.store.within("scratch")
         self._models = ModelCache(scratch, job.settings.bits)
@@ -67,13 +68,13 @@ class TrainingTask(Task[TrainSettings]):
 
     @override
     def answer(self, turn: Turn) -> Disclosure | Summand:
-        # The site has checked that it stays the same throughout the job.
-        self._vocabulary = turn.vocabulary
+        # The site has checked that these stay the same throughout the job.
+        self._vocabulary, self._has_partners = turn.vocabulary, turn.members > 1
         question = turn.question
         if question.Is(TrainRound.DESCRIPTOR):
             return self._train(turn.read(TrainRound), turn.cohort)
         if question.Is(AssessModel.DESCRIPTOR):
-            return self._assess(turn.read(AssessModel), turn.members)
+            return self._assess(turn.read(AssessModel))
         if self._job.settings.epsilon is not None:
             raise RefusalError(Rule.DIFFERENTIAL_PRIVACY)
         if question.Is(CountTargets.DESCRIPTOR):
@@ -131,7 +132,7 @@ class TrainingTask(Task[TrainSettings]):
             self._unsent.keep(asked.round, remainder)
         return Summand("model update", Update(levels, count), support, share)
 
-    def _assess(self, asked: AssessModel, members: int) -> Summand:
+    def _assess(self, asked: AssessModel) -> Summand:
         job, settings, weights = self._job, self._job.settings, self._selected(asked)
         if settings.epsilon is not None:
             return self._private.assess(weights, Lessons(self._cases.test, self._networks.shared))
@@ -143,7 +144,7 @@ class TrainingTask(Task[TrainSettings]):
             "terms", repr([rounds, work.epochs, work.batch_size, ranges]).encode()
         ):
             raise RefusalError(Rule.ONCE)
-        rivals = self._networks.rivals(weights, rounds, work, is_alone=members == 1)
+        rivals = self._networks.rivals(weights, rounds, work)
         rivals = replace(rivals, shared=rivals.shared.changed(range_shares=ranges))
         summand, exact = self._assessment.of_selected(rivals)
         totals = zip(exact.totals.outcomes.values(), settings.outcomes, strict=True)
@@ -184,7 +185,8 @@ class TrainingTask(Task[TrainSettings]):
 
     @cached_property
     def _networks(self) -> SiteNetworks:
-        return SiteNetworks(self._job, self._vocabulary, self._attributes, self._sample.log)
+        known = self._vocabulary, self._attributes
+        return SiteNetworks(self._job, *known, self._sample.log, self._has_partners)
 
     @cached_property
     def _assessment(self) -> Assessment:

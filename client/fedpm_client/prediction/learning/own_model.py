@@ -8,6 +8,7 @@ from fedpm_client.prediction.inputs.examples import Lessons, target_count
 from fedpm_client.prediction.learning.descent import Descent
 from fedpm_client.prediction.learning.trainer import Trainer
 from fedpm_client.prediction.learning.widening import paces, widened
+from fedpm_shared.cores import side_by_side
 from fedpm_shared.prediction.architecture import Weights
 from fedpm_shared.prediction.effort import batch_size_for, epochs_for
 from fedpm_shared.prediction.inheritance import inherited
@@ -20,11 +21,9 @@ CATCH_UP_RATE, CATCH_UP_ROUNDS = 0.25, 2
 FEWEST_CATCH_UP_STEPS = 60
 
 
-def trained_alone(trainer: Trainer, rounds: int) -> Weights:
+def trained_alone(trainer: Trainer, weights: Weights, rounds: range) -> Weights:
     """What the site would have without the others, for the same effort."""
-    model = trainer.lessons.model
-    weights = model.architecture.initial_weights(model.settings.seed)
-    for number in range(1, rounds + 1):
+    for number in rounds:
         descent = replace(trainer.descent(number), proximal_mu=0)
         weights = trainer.train(weights, number, descent)
     return weights
@@ -56,9 +55,7 @@ def caught_up(
     networks = [model.weights, model.alone]
     if not any(known.alone_shares.values()):
         networks, description = networks[:1], description.model_copy(update={"alone_shares": {}})
-    first, *others = (
-        trainer.train(inherited(description, TrainedModel(known, weights)), 0, descent)
-        for weights in networks
-        if weights is not None
+    starts = (inherited(description, TrainedModel(known, of)) for of in networks if of is not None)
+    return TrainedModel(
+        description, *side_by_side(lambda of: trainer.train(of, 0, descent), starts)
     )
-    return TrainedModel(description, first, *others)

@@ -17,6 +17,7 @@ from fedpm_client.prediction.learning.clipped_gradient import clipped_gradient
 from fedpm_client.prediction.learning.private import PrivateTraining
 from fedpm_shared.errors import InputError
 from fedpm_shared.kinds import settings_from_json
+from fedpm_shared.prediction import differentiable
 from fedpm_shared.prediction.accounting import NoisePlan
 from fedpm_shared.prediction.architecture import BINS, FEATURES, Architecture
 from fedpm_shared.prediction.description import Description
@@ -75,7 +76,9 @@ class OpacusNetwork(nn.Module):
 
 @pytest.mark.filterwarnings("ignore:Full backward hook")
 @pytest.mark.parametrize("norm", [0.1, 3, 1000])
-def test_clipped_gradients_agree_with_opacus(norm):
+@pytest.mark.parametrize("walk", ["recur", "recur_with_torch"], ids=["CPU", "as on CUDA"])
+def test_clipped_gradients_agree_with_opacus(norm, walk, monkeypatch):
+    monkeypatch.setattr(differentiable, "recur", getattr(differentiable, walk))
     lengths = [1, 20, 3, 7]
     batch, weights = examples_of(random_log(lengths)), SHAPE.initial_weights(0) + np.float32(0.05)
     network = OpacusNetwork(weights)

@@ -45,10 +45,10 @@ class DifferentiableNetwork(Layers[Tensor]):
 
 
 def recur(gates: Tensor, weight: Tensor, bias: Tensor, offsets: Indices) -> Tensor:
-    """The states of a `Walk`. `bias` may have a row for each event."""
+    """The states of a `Walk`."""
     if gates.is_cpu:
         walk: Callable[..., Tensor] = _Recurrence.apply
-        return walk(gates, weight, bias.expand_as(gates), offsets)
+        return walk(gates, weight, bias, offsets)
     return recur_with_torch(gates, weight, bias, offsets)
 
 
@@ -80,10 +80,11 @@ class _Recurrence(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, gates: Tensor, weight: Tensor, bias: Tensor, offsets: Indices) -> Tensor:
         given, matrix, biases = (part.detach().numpy() for part in (gates, weight, bias))
-        ctx.walk = Walk(given, matrix, biases[0], offsets)
+        ctx.walk = Walk(given, matrix, biases, offsets)
         return torch.from_numpy(ctx.walk.states)
 
     @staticmethod
     def backward(ctx: Any, by_state: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
         by_gates, by_hidden = torch.from_numpy(ctx.walk.gradients(by_state.contiguous().numpy()))
-        return by_gates, torch.from_numpy(ctx.walk.previous).T @ by_hidden, by_hidden, None
+        by_weight = torch.from_numpy(ctx.walk.previous).T @ by_hidden
+        return by_gates, by_weight, by_hidden.sum(dim=0), None

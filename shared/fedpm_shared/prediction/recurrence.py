@@ -43,7 +43,10 @@ class Walk:
     @cached_property
     def previous(self) -> Singles:
         """The state before each event."""
-        return previous_states(self.states, self._offsets)
+        previous = np.empty_like(self.states)
+        previous[1:] = self.states[:-1]
+        previous[self._offsets[:-1]] = 0
+        return previous
 
     def gradients(self, by_state: Singles) -> Singles:
         """By the input's part of the gates, and by the previous state's part."""
@@ -52,13 +55,6 @@ class Walk:
         given = by_state, self._weight.T.copy(), *self._schedule, self.previous, self._trail
         _backward(*given, *gradients)
         return gradients.reshape(2, events, 3 * width)
-
-
-def previous_states(states: Singles, offsets: Indices) -> Singles:
-    previous = np.empty_like(states)
-    previous[1:] = states[:-1]
-    previous[offsets[:-1]] = 0
-    return previous
 
 
 @kernel

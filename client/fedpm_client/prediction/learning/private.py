@@ -7,6 +7,7 @@ budget. Nothing here draws on the job's seed.
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -18,6 +19,7 @@ from fedpm_client.logs.log import runs_of
 from fedpm_client.prediction.inputs.examples import Lessons
 from fedpm_client.prediction.learning.clipped_gradient import clipped_gradient
 from fedpm_client.prediction.learning.descent import Descent
+from fedpm_client.prediction.learning.device import CPU, best_device
 from fedpm_client.prediction.scores.events import event_scores
 from fedpm_client.prediction.scores.totals import by_case
 from fedpm_client.privacy.outgoing import Summand
@@ -34,8 +36,7 @@ _BATCH_SIZE = 4096
 
 @dataclass(frozen=True)
 class PrivateTraining:
-    """What it has noised is on disk before it leaves, and is sent again if asked again. It runs
-    on the CPU, where the kernel that clips gradients does."""
+    """What it has noised is on disk before it leaves, and is sent again if asked again."""
 
     lessons: Lessons
     store: Store
@@ -48,8 +49,8 @@ class PrivateTraining:
         if number > int(last):
             settings = self.lessons.model.settings
             descent = Descent.of_round(settings, number, settings.weight_decay or 0)
-            steps = self._plan.steps_per_round
-            trained = descent.run(torch.tensor(weights), steps, self._noisy_gradient).tobytes()
+            start, steps = torch.tensor(weights, device=self._device), self._plan.steps_per_round
+            trained = descent.run(start, steps, self._noisy_gradient).tobytes()
             self.store.put("round", b"%d\n%b" % (number, trained))
         return np.frombuffer(trained, np.float32)
 
@@ -65,14 +66,26 @@ class PrivateTraining:
     def _plan(self) -> NoisePlan:
         return NoisePlan.of(self.lessons.model.settings)
 
+    @cached_property
+    def _device(self) -> torch.device:
+        def trial(device: torch.device) -> Tensor:
+            log, shape = self.lessons.log, self.lessons.model.architecture
+            cases = np.arange(0, log.cases, round(1 / self._plan.sample_rate))
+            batch = self.lessons.take(runs_of(cases, log.offsets, _BATCH_SIZE)[0])
+            weights = torch.tensor(shape.initial_weights(0), device=device)
+            return clipped_gradient(shape, weights, batch, CLIPPING_NORM)
+
+        # A site with no training case must answer like any other.
+        return best_device(trial) if self.lessons.log.cases else CPU
+
     def _noisy_gradient(self, weights: Tensor) -> Tensor:
         """It is not divided by the size of the batch, which is secret. Adam needs no scale."""
         plan, log, shape = self._plan, self.lessons.log, self.lessons.model.architecture
         drawn = np.flatnonzero(_uniform(log.cases) < plan.sample_rate)
         gradient = torch.from_numpy(plan.gradient_noise * CLIPPING_NORM * _normal(len(weights)))
         for batch in self.lessons.batches(runs_of(drawn, log.offsets, _BATCH_SIZE)):
-            gradient += clipped_gradient(shape, weights, batch, CLIPPING_NORM)
-        return gradient.float()
+            gradient += clipped_gradient(shape, weights, batch, CLIPPING_NORM).cpu()
+        return gradient.float().to(weights.device)
 
     def _case_scores(self, weights: Weights, test: Lessons) -> NDArray[np.float64]:
         """The fields of PrivateTotals, with a column for each case that has a target."""

@@ -17,6 +17,7 @@ from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.wire.link_pb2 import CheckIn
 from tests.app.counting import COUNT
 from tests.console.visitor import Visitor
+from tests.prediction.samples import train
 
 AWKWARD = "\"'></textarea><script>alert(1)</script><b id=x>{{ 7*7 }}&amp;"
 RULES = b'[[rule]]\nname = "Ships"\nexpect = "ship"\n'
@@ -99,6 +100,17 @@ def test_a_setting_that_takes_a_folder_takes_an_earlier_job(
     visitor.send_form("/jobs/new/discover", {"earlier": job})
     assert set(submitted(coordinator).earlier.split(",")) == set(result_files)
     assert "no job '/etc'" in faults(visitor.send_form("/jobs/new/discover", {"earlier": "/etc"}))
+
+
+def test_training_starts_from_an_earlier_job_and_keeps_its_widths(coordinator, visitor):
+    earlier = train(rounds=1, personal=False).outcome
+    job = visitor.send_form("/jobs/new/train").headers["location"].split("/")[-1]
+    coordinator.history.keep_result(job, earlier.files())
+    page = visitor.send_form("/jobs/new/train", {"from_": job}).headers["location"]
+    settings = submitted(coordinator)
+    assert settings.from_.opened().to_bytes() == earlier.models[earlier.result.model]
+    assert settings.hidden == earlier.result.settings.hidden == 16
+    assert settings.from_.file[:99] not in visitor.page(page).text_content()
 
 
 def test_no_text_makes_the_coordinator_open_a_path(visitor, tmp_path):

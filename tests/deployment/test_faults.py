@@ -79,6 +79,10 @@ def test_a_site_that_is_killed_as_it_sends_a_masked_update_misses_nothing(deploy
     sent = [one for one in deployment.site("c").audit().entries() if one.job == job]
     first, again = (one.sha256 for one in sent if one.step == "2/train" and "masked" in one.kind)
     assert first == again
+    eventually((copy := deployment.site("c").results / job / "report.html").exists)
+    simulated = fedpm.train(deployment.logs, **TRAIN.model_dump(), progress=False)
+    own, expected = fedpm.load(copy.parent).predictor, simulated.predictor_of("c")
+    assert (own.site, own.model.to_bytes()) == ("c", expected.model.to_bytes())
 
 
 def test_a_killed_coordinator_resumes_and_loses_nothing(deployment):

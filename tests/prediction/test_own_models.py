@@ -1,6 +1,8 @@
 """Each site's own model: what it knows, where it stays, and what is said of it."""
 
+import json
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
@@ -144,3 +146,49 @@ def test_score_tells_a_changed_process_from_chance_on_the_new_cases(trained):
     following = swapped(later).select(pl.col("activity").shift(-1).over("case"))["activity"]
     assert changed.scores.accuracy == table["next_activity"].eq_missing(following).mean()
     assert trained.score(later.head(40)).decayed is None
+
+
+@pytest.mark.parametrize("options", [{}, {"site_share": 0.7}], ids=["every round", "some rounds"])
+def test_no_model_depends_on_the_number_of_cores(options, monkeypatch):
+    def models(cores):
+        monkeypatch.setenv("POLARS_MAX_THREADS", cores)
+        return train(**options).outcome.models
+
+    assert len(found := models("1")) == 4
+    assert found == models("4")
+
+
+def test_a_site_that_sat_rounds_out_has_trained_alone_for_all_of_them():
+    every, some = (train(site_share=share, rounds=4).result for share in (1, 0.5))
+    assert {one.sites for one in some.rounds} == {2}
+    assert every.metrics.local == some.metrics.local
+    assert every.metrics.federated != some.metrics.federated
+
+
+@pytest.mark.parametrize(("worst", "total"), [(11, 25), (12, 26), (1e4, 26)])
+def test_an_extreme_time_error_is_capped_before_it_is_summed(worst, total):
+    errors = np.array([1, 2, 3, 4, 4, worst], np.float64)
+    scores = {"accuracy": np.ones(6), "remaining_time_mae_days": errors}
+    capped, exact = (
+        Tally(np.arange(7), 5, caps).totals(scores).of["remaining_time_mae_days"].value
+        for caps in (True, False)
+    )
+    assert (capped, exact) == pytest.approx((total / 6, errors.mean()))
+
+
+def test_the_commands_predict_for_a_site_score_it_and_train_on(trained, cli, tmp_path):
+    job, again, log, out = (tmp_path / name for name in ("job", "again", "log.csv", "out.csv"))
+    trained.save(job)
+    later = tickets(30, 9).with_columns(pl.col("timestamp").dt.offset_by("2y"))
+    swapped(later).write_csv(log)
+    cli("predict", job, log, "--out", out, "--site", "c", "--as-of", "2026-01-20", "--explain")
+    rows = pl.read_csv(out, try_parse_dates=True)
+    assert 0 < len(rows) < 30
+    assert rows["last_time"].max() <= datetime(2026, 1, 20, tzinfo=UTC)
+    assert rows["explanation"].str.contains("points").any()
+
+    assert "Has it decayed? Yes" in cli("score", job, log, "--site", "a").stdout
+    scored = json.loads(cli("score", job, log, "--site", "c", "--json").stdout)
+    assert (scored["cases"], scored["decayed"]) == (30, False)
+    cli("simulate", "train", log, "--from", job, "--rounds", 1, "--out", again)
+    assert fedpm.load(again).result.metrics.federated.accuracy > 0.8

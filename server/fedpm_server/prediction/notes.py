@@ -23,11 +23,6 @@ def job_notes(
             f"No site has {', '.join(map(repr, unnamed))} in enough training cases, so to the "
             "rules it never happens. Check the spelling."
         )
-    if settings.times and any(site.leave_out_share for site in federation.introductions.values()):
-        yield (
-            "In the time errors that sites sent, no case counts for more than several others do. "
-            "That hides an extreme case, and makes the errors smaller than a site's own."
-        )
     if settings.from_ and settings.holdout == "random":
         yield (
             "The model of --from may have learned from cases that are now held out, unless its "

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fedpm_client.prediction.inputs.features import positions_of
 from fedpm_client.prediction.scores.events import ByEvent
+from fedpm_client.privacy.sampling import OUTLYING
 from fedpm_shared.prediction.recurrence import Indices
 from fedpm_shared.prediction.totals import (
     BAND_STARTS,
@@ -29,7 +30,7 @@ class Tally:
     offsets: Indices
     min_cases: int = 1
     caps_errors: bool = False
-    """Whether no case's time error counts for more than that of `min_cases` cases each does."""
+    """Whether a case's time errors count for no more than OUTLYING times the third largest."""
 
     def totals(self, scores: ByEvent) -> ScoreTotals:
         cases = self._by_case(scores).items()
@@ -74,7 +75,7 @@ class Tally:
             sums, counts = by_case(values, self.offsets)
             if np.count_nonzero(counts) >= self.min_cases:
                 if self.caps_errors and name.endswith("_days"):
-                    sums = sums.clip(max=np.sort(sums)[-self.min_cases])
+                    sums = sums.clip(max=OUTLYING * np.sort(sums)[-3:][0])
                 enough[name] = sums, counts
         return enough if "accuracy" in enough else {}
 

@@ -1,6 +1,5 @@
 """Predicting outcomes at three sites, beside gradient-boosted trees on the pooled log."""
 
-from dataclasses import replace
 from statistics import mean
 
 import numpy as np
@@ -9,9 +8,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.harness import Table
-from benchmarks.prediction_runs import ALL, SEEDS, SITES, log_of, train
+from benchmarks.prediction_runs import ALL, SEEDS, SITES, log_of, part_of, train
 from fedpm_client.logs.cases.preparation import prepare
-from fedpm_client.logs.raw import RawLog
 from fedpm_shared.settings.preparation import Preparation
 
 OUTCOMES = {
@@ -64,7 +62,7 @@ def trial(name: str, seed: int) -> list[float]:
         return roc_auc_score(test["has_it"], trees.predict_proba(test.select(inputs))[:, 1])
 
     def of_fedpm(share: bool) -> float:
-        given = {"attributes": ALL[name].attributes, "share_attributes": share}
+        given = {"attribute": ALL[name].attributes, "share_attributes": share}
         trained = train(name, seed, seen, outcome=outcome, **given)
         tables = [
             trained.predictor_of(site).predict_with_notes(cases, every_prefix=True)[0]
@@ -75,10 +73,6 @@ def trial(name: str, seed: int) -> list[float]:
         return roc_auc_score(scored["has_it"], scored[f"outcome:{outcome}"])
 
     return [of_fedpm(False), of_fedpm(True), *map(of_trees, TREES)]
-
-
-def part_of(raw: RawLog, cases: np.ndarray) -> RawLog:
-    return replace(raw, log=raw.log.take(np.sort(cases)), reread=None)
 
 
 def run() -> list[Table]:

@@ -2,9 +2,12 @@
 
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from statistics import mean, stdev
 from typing import NamedTuple
+
+import numpy as np
 
 import fedpm
 from benchmarks.harness import public_log
@@ -21,8 +24,7 @@ class Published(NamedTuple):
     tax_accuracy: float
     best_accuracy: float
     tax_next_days: float
-    navarin_remaining_days: float
-    pact_remaining_days: float
+    best_remaining_days: float
 
 
 class Subject(NamedTuple):
@@ -44,25 +46,25 @@ _OF_INCIDENTS = (
 
 SUBJECTS = {
     "Helpdesk": Subject(
-        "helpdesk", "instances", ("org:resource",), Published(84.19, 85.20, 4.06, 8.19, 5.23)
+        "helpdesk", "instances", ("org:resource",), Published(84.19, 85.20, 4.06, 5.23)
     ),
     "Sepsis": Subject(
         "sepsis",
         "instances",
         ("org:group", "CRP", "Leucocytes", "LacticAcid", *_AT_TRIAGE.split()),
-        Published(64.22, 65.59, 1.84, 33.97, 34.48),
+        Published(64.22, 65.59, 1.84, 33.97),
     ),
     "BPI 2012": Subject(
         "bpi2012",
         "label",
         ("org:resource", "AMOUNT_REQ"),
-        Published(85.46, 87.08, 0.34, 7.36, 7.07),
+        Published(85.46, 87.08, 0.34, 7.07),
     ),
     "BPI 2013": Subject(
         "bpi2013_incidents",
         "label",
         tuple(_OF_INCIDENTS.split(",")),
-        Published(70.09, 77.72, 1.14, 12.37, 11.96),
+        Published(70.09, 77.72, 1.14, 11.96),
     ),
 }
 UNTUNED = {
@@ -90,6 +92,10 @@ def train(name: str, seed: int, log: object = None, **options: object) -> fedpm.
     print(name, seed, *options, file=sys.stderr, flush=True)
     options = {"holdout": "random", "lifecycle": ALL[name].lifecycle, "split": SITES, **options}
     return fedpm.train(log or log_of(name), seed=seed, progress=False, **options)
+
+
+def part_of(raw: RawLog, cases: np.ndarray) -> RawLog:
+    return replace(raw, log=raw.log.take(np.sort(cases)), reread=None)
 
 
 def percent(shares: Iterable[float], *, spread: bool = False) -> str:

@@ -9,10 +9,12 @@ import fedpm
 from benchmarks.harness import Table, timed
 from benchmarks.prediction_runs import SUBJECTS, log_of
 from fedpm_client.logs.cases.preparation import prepare
-from fedpm_client.prediction.inputs.examples import Examples, examples_of
-from fedpm_client.prediction.inputs.features import positions_of, to_scale
+from fedpm_client.logs.log import EventLog
+from fedpm_client.prediction.inputs.examples import Examples, Lessons
+from fedpm_client.prediction.inputs.features import positions_of
 from fedpm_client.prediction.learning.trainer import Trainer
 from fedpm_shared.prediction.architecture import FEATURES, Architecture
+from fedpm_shared.prediction.description import Description
 from fedpm_shared.prediction.effort import batch_size_for
 from fedpm_shared.settings.training import TrainSettings
 
@@ -23,7 +25,8 @@ REPEATS = 3
 
 
 class PlainNetwork(nn.Module):
-    """The same layers from torch.nn. It predicts one padded prefix a row."""
+    """The same layers from torch.nn, with one output for each time. It predicts one padded prefix
+    a row."""
 
     def __init__(self, shape: Architecture, dropout: float) -> None:
         super().__init__()
@@ -35,11 +38,11 @@ class PlainNetwork(nn.Module):
             shape.embedding, shape.hidden, shape.layers, batch_first=True, dropout=between
         )
         self.readout = nn.Linear(shape.hidden + shape.embedding, shape.readout or 1)
-        self.heads = nn.Linear(shape.readout or shape.hidden, shape.classes + 2 * shape.times)
+        self.heads = nn.Linear(shape.readout or shape.hidden, shape.classes + 2)
 
     def forward(self, tokens: Tensor, features: Tensor) -> Tensor:
         events = self.embedding(tokens)
-        if self.shape.times:
+        if self.shape.features:
             events = events + self.features(features)
         state = self.dropout(self.gru(events)[0][:, -1])
         if self.shape.readout:
@@ -64,15 +67,14 @@ def plain_training_rate(
     positions, batches = positions_of(examples.offsets), []
     for events in sampled(examples).reshape(-1, BATCH):
         length = (positions if to_longest_case else positions[events]).max()
-        classes, *durations = (targets[events] for targets in examples.targets.values())
-        answers = classes, to_scale(np.stack(durations, axis=1))
+        answers = examples.classes[events], np.log1p(examples.seconds[events]).astype(np.float32)
         batches.append((padded(examples, events, length), *map(torch.from_numpy, answers)))
 
     def epoch() -> None:
         for inputs, targets, times in batches:
             outputs = network(*inputs)
             loss = functional.cross_entropy(outputs[:, : shape.classes], targets)
-            if shape.times:
+            if shape.features:
                 loss = loss + functional.l1_loss(outputs[:, shape.classes :], times)
             optimizer.zero_grad()
             loss.backward()
@@ -90,11 +92,12 @@ def matrix_multiply_rate() -> float:
     return 2 * len(square) ** 3 / timed(lambda: square @ square, repeats=10).cpu
 
 
-def training_row(name: str, preset: str, examples: Examples, activities: int) -> tuple[str, ...]:
+def training_row(name: str, preset: str, log: EventLog) -> tuple[str, ...]:
     settings = TrainSettings(preset=preset)
-    shape = Architecture.of(settings, activities)
+    lessons = Lessons(log, Description.of(settings, log.activities))
+    shape, examples = lessons.model.architecture, lessons.take(np.arange(log.cases))
     batch_size = settings.batch_size or batch_size_for(examples.events)
-    trainer = Trainer(shape, settings, examples, 60_000 / examples.events, batch_size)
+    trainer = Trainer(lessons, 60_000 / examples.events, batch_size, seed=0)
     ours = 60_000 / timed(lambda: trainer.train(shape.initial_weights(0), 1), REPEATS).cpu
     plain = [
         plain_training_rate(shape, settings, examples, to_longest_case=to) for to in (True, False)
@@ -105,11 +108,12 @@ def training_row(name: str, preset: str, examples: Examples, activities: int) ->
     return name, preset, f"{ours:,.0f}", *beside, f"{share:.0%}"
 
 
-def predicting_row(name: str, examples: Examples) -> tuple[str, ...]:
+def predicting_row(name: str, prepared: EventLog) -> tuple[str, ...]:
     log, lifecycle = log_of(name), SUBJECTS[name].lifecycle
     predictor = fedpm.train(
-        log, rounds=1, epochs=0.1, lifecycle=lifecycle, min_cases=1, progress=False
+        log, rounds=1, epochs=0.1, lifecycle=lifecycle, min_cases=1, personal=False, progress=False
     ).predictor
+    examples = Lessons(prepared, predictor.model.description).take(np.arange(prepared.cases))
     whole = timed(lambda: predictor.predict_with_notes(log, every_prefix=True), REPEATS)
     ours = examples.events / whole.cpu
 
@@ -126,19 +130,19 @@ def run() -> list[Table]:
     training, predicting = [], []
     for name in LOGS:
         log = prepare(log_of(name), TrainSettings(lifecycle=SUBJECTS[name].lifecycle))
-        examples = examples_of(log, log.activities)
         for preset in ("default", "paper"):
-            training.append(training_row(name, preset, examples, len(log.activities)))
-        predicting.append(predicting_row(name, examples))
+            training.append(training_row(name, preset, log))
+        predicting.append(predicting_row(name, log))
 
-    method = f"""Targets a CPU second on one thread. The plain loop trains the same layers from
-`torch.nn` with Adam, on {SAMPLED_PREFIXES:,} random prefixes in ready-made batches of {BATCH}. It
+    method = f"""Targets a CPU second on one thread, the making of features included. The plain loop
+trains the same layers from `torch.nn` with Adam, but with one output for each time and no record of
+activities seen, on {SAMPLED_PREFIXES:,} random prefixes in ready-made batches of {BATCH}. It
 pads each prefix to the log's longest case, as published code does, or only to the longest of its
 batch. The last column is fedpm's arithmetic as a share of torch's rate on a product of two
 1024 × 1024 matrices, measured in the same run."""
     loops = "Padded to longest case", "Ratio", "Padded within batch", "Ratio"
     headers = "Log", "Network", "fedpm", *loops, "Of matrix-multiply rate"
-    how = """Prefixes a CPU second with the default network. fedpm's figure is the whole of
+    how = """Prefixes a CPU second with the default shared network. fedpm's figure is the whole of
 `predict(log, every_prefix=True)` on a log that is already read: preparation, features, network and
 table. The loop only calls the same layers on each ready-made, unpadded prefix."""
     return [

@@ -25,7 +25,7 @@ def claims(seed, cases=200):
 
 
 def test_a_number_is_learned_as_one_and_lasts_through_its_case():
-    trained = train(claims(0), **USUAL | {"rounds": 8}, attributes=["amount"])
+    trained = train(claims(0), **USUAL | {"rounds": 8}, attribute=["amount"])
     running = frame_of([["open", "read"]] * 4)
     amounts = pl.Series(["12", None, "700,5", None, "1,900.25", None, "9e9", None])
     table = trained.predict(running.with_columns(amount=amounts))

@@ -146,6 +146,7 @@ def test_score_tells_a_changed_process_from_chance_on_the_new_cases(trained):
     following = swapped(later).select(pl.col("activity").shift(-1).over("case"))["activity"]
     assert changed.scores.accuracy == table["next_activity"].eq_missing(following).mean()
     assert trained.score(later.head(40)).decayed is None
+    assert trained.score(swapped(tickets(100, 0)), site="a").decayed is None
 
 
 @pytest.mark.parametrize("options", [{}, {"site_share": 0.7}], ids=["every round", "some rounds"])

@@ -95,6 +95,7 @@ def _auc_by_prefix(outcome: OutcomeScores) -> Chart:
 
 def _calibration(outcome: OutcomeScores) -> Chart:
     points = [(one.predicted, one.observed) for one in outcome.calibration]
-    series = [Series("Came true", "main", points), Series("Ideal", "faint", [(0, 0), (1, 1)])]
+    top = max(map(max, points), default=1)
+    series = [Series("Came true", "main", points), Series("Ideal", "faint", [(0, 0), (top, top)])]
     axes = Axis("Predicted chance", "percent"), Axis("Came true", "percent")
     return Chart("Whether the chances come true", *axes, series)

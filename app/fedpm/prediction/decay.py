@@ -36,10 +36,10 @@ class PredictorScores(Stored):
 
     @classmethod
     def of(cls, chosen: Chosen, log: EventLog, notes: list[str]) -> Self:
-        log, note = _new_cases(chosen, log)
-        if (found := check_up(chosen.model, log)) is None:
+        new, note = _new_cases(chosen, log)
+        if (found := check_up(chosen.model, new or log)) is None:
             raise InputError("There is nothing to score: every case is open and has one event.")
-        record, worse = chosen.record if found.cases >= FEWEST_CASES else None, []
+        record, worse = chosen.record if new and new.cases >= FEWEST_CASES else None, []
         for figure in FIGURES if record else ():
             assert record is not None
             now, then = (getattr(of, figure.field) for of in (found.scores, record.scores))
@@ -63,7 +63,7 @@ class PredictorScores(Stored):
         if self.when_trained is None:
             return "That cannot be told, since the model comes with no earlier scores."
         if self.decayed is None:
-            return f"That cannot be told from under {FEWEST_CASES} cases."
+            return f"That cannot be told from under {FEWEST_CASES} new cases."
         if self.decayed:
             return f"Yes, on {listed(self.worse_at)}. Train it again, with --from to build on it."
         return "No. It does no worse than chance explains."
@@ -81,16 +81,19 @@ class PredictorScores(Stored):
         show(f"Has it decayed? {self.answer}")
 
 
-def _new_cases(chosen: Chosen, log: EventLog) -> tuple[EventLog, str]:
-    """Only an own model knows where its training log ended. The shared one holds no date."""
-    if periods := chosen.model.description.periods:
-        new = np.flatnonzero(seconds_since_1970(log.time_spans()[0]) > periods[-1])
-        if len(new) >= min(FEWEST_CASES, log.cases):
-            day = np.datetime64(int(periods[-1]), "s").astype("datetime64[D]")
-            return log.take(
-                new
-            ), f"Scored the cases that began after the training log's end, {day}."
-    return log, (
-        "Scored every case. Any that the model was trained on flatter it, so give new ones only, "
-        "or use --since."
-    )
+def _new_cases(chosen: Chosen, log: EventLog) -> tuple[EventLog | None, str]:
+    """None if too few are new. Only an own model knows where its training log ended."""
+    periods = chosen.model.description.periods
+    if not periods or log.times is None:
+        return log, (
+            "Scored every case. Only those that came after the model's training can show decay, "
+            "so give no others, or use --since."
+        )
+    day = np.datetime64(int(periods[-1]), "s").astype("datetime64[D]")
+    new = np.flatnonzero(seconds_since_1970(log.time_spans()[0]) > periods[-1])
+    if len(new) < min(FEWEST_CASES, log.cases):
+        return None, (
+            f"Scored every case, since only {len(new)} began after the training log's end, {day}. "
+            "Those that the model was trained on flatter it."
+        )
+    return log.take(new), f"Scored the cases that began after the training log's end, {day}."

@@ -2,7 +2,7 @@
 
 from fedpm.prediction.attendance import attendance_of
 from fedpm.prediction.charts import BAND_NAMES, outcome_charts, training_charts
-from fedpm.prediction.rivals import FIGURES, NAMES, scores_by_name
+from fedpm.prediction.rivals import FIGURES, NAMES, error_days, scores_by_name
 from fedpm.prediction.traffic import Traffic
 from fedpm.prediction.verdict import verdict_of, verdict_on
 from fedpm.report.page import page
@@ -27,5 +27,6 @@ def training_page(result: TrainResult) -> bytes:
         traffic=Traffic.of(result),
         names=NAMES,
         figures=FIGURES,
+        error_days=error_days,
         band_names=BAND_NAMES,
     )

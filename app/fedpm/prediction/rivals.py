@@ -29,7 +29,7 @@ class Figure:
     is_error: bool
 
     def shown(self, value: float) -> str:
-        return days(value) if self.is_error else percent(value)
+        return error_days(value) if self.is_error else percent(value)
 
     def gain(self, ours: float, theirs: float) -> float:
         return theirs - ours if self.is_error else ours - theirs
@@ -50,6 +50,11 @@ FIGURES = (
 )
 
 
+def error_days(error: float) -> str:
+    """To three digits, since errors are compared with others that are close."""
+    return f"{error:#.3g} d" if 0.1 <= error < 99.5 else days(error)
+
+
 def scores_by_name(metrics: Metrics) -> dict[str, Scores]:
     return {name: scores for field, name in NAMES.items() if (scores := getattr(metrics, field))}
 
@@ -66,5 +71,5 @@ def listed(items: Sequence[str]) -> str:
 
 def _figures(scores: Scores) -> tuple[str, ...]:
     errors = (scores.next_time_mae_days, scores.remaining_time_mae_days)
-    times = ("" if error is None else days(error) for error in errors)
+    times = ("" if error is None else error_days(error) for error in errors)
     return f"{scores.accuracy:.1%}", *times

@@ -43,8 +43,7 @@ def train(federation: Federation, settings: TrainSettings) -> Outcome[TrainResul
     if not history.selected_round:
         raise VoidSumError("no round gave an update")
 
-    is_compared = settings.personal or settings.compare
-    federation.report(Progress("Training each site alone" if is_compared else "Scoring"))
+    federation.report(Progress("Finishing the own models" if settings.personal else "Scoring"))
     model = encode_model(state.selected, settings.bits)
     question = AssessModel(
         model=model, workload=work, rounds=history.selected_round, attributes=attributes

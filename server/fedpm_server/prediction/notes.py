@@ -23,6 +23,8 @@ def job_notes(
             f"No site has {', '.join(map(repr, unnamed))} in enough training cases, so to the "
             "rules it never happens. Check the spelling."
         )
+    if shared := ", ".join(repr(one.name) for one in history.attributes):
+        yield f"Sites that share {shared} named the common values, and the shared model holds them."
     if settings.from_ and settings.holdout == "random":
         yield (
             "The model of --from may have learned from cases that are now held out, unless its "

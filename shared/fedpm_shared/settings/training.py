@@ -138,8 +138,7 @@ class TrainSettings(JobSettings):
             return given
         private = _PRIVATE if given.get("epsilon") is not None else {}
         paper = _PAPER if given.get("preset") == "paper" else {}
-        plurals = {"attributes": "attribute", "outcomes": "outcome"}
-        return private | paper | {plurals.get(key, key): value for key, value in given.items()}
+        return private | paper | dict(given)
 
     @model_validator(mode="before")
     @classmethod

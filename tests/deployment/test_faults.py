@@ -48,8 +48,10 @@ def deployment(started):
 def approving_each_job(site):
     before = site.policy_file.read_text()
     site.policy_file.write_text(before.replace("approve_jobs = false", "approve_jobs = true"))
-    yield
-    site.policy_file.write_text(before)
+    try:
+        yield
+    finally:
+        site.policy_file.write_text(before)
 
 
 def record_of(outcome, name):
@@ -105,6 +107,24 @@ def test_a_killed_coordinator_resumes_and_loses_nothing(deployment):
     assert [updates[f"{number}/train"] for number in (1, 2, 3)] == [1, 1, 2]
     assert deployment.result(queued).models == operator.fetch(earlier.result.job).models
     eventually(lambda: not deployment.folder.journals().items())
+
+
+def test_an_asynchronous_job_loses_no_update_when_the_coordinator_and_a_site_restart(deployment):
+    hurried = TRAIN.model_copy(update={"asynchronous": True, "personal": False, "rounds": 4})
+    with deployment.holding("c", "1/ahead") as reached:
+        with deployment.holding("a", "3/train") as in_third_round:
+            job = deployment.operator.submit(hurried, TWO_WILL_DO)
+            reached()
+            in_third_round()
+            deployment.kill("coordinator")
+        deployment.kill("c")
+    deployment.start("coordinator")
+    deployment.start("c")
+    deployment.await_sites("c")
+    outcome = deployment.result(job)
+    assert [one.sites >= 2 for one in outcome.result.rounds] == [True] * 4
+    assert {"3/train", "4/train"} & set(record_of(outcome, "c").steps)
+    assert not {"1/train", "2/train"} & set(record_of(outcome, "c").steps)
 
 
 def test_a_stalled_site_loses_the_round_and_its_late_reply_is_ignored(deployment):
@@ -167,12 +187,13 @@ def test_a_site_that_was_away_gets_its_result_and_an_absent_one_is_named(deploym
     assert not (results / without.result.job).exists()
 
 
-def test_a_site_whose_log_changes_leaves_the_job_and_joins_the_next(deployment):
+def test_a_job_keeps_the_log_that_it_began_with_and_the_next_sees_the_change(deployment):
     with deployment.holding("c", "1/train") as reached:
         job = deployment.operator.submit(TRAIN, TWO_WILL_DO)
         reached()
         write_log(deployment.logs["c"], seed=7, cases=70)
-    assert "changed" in record_of(deployment.result(job), "c").left
+    record = record_of(deployment.result(job), "c")
+    assert (record.cases, record.left, record.missed) == (60, None, {})
     assert record_of(deployment.result(deployment.operator.submit(DISCOVER)), "c").cases == 70
 
 
@@ -230,7 +251,7 @@ def test_jobs_pass_those_that_wait_and_the_site_is_asked_only_once(deployment, c
         assert (waiting["id"], waiting["submitter"]) == (second, "operator")
         write_log(deployment.logs["a"], seed=8, cases=65)
         approvals.decide(second, approve=True)
-        assert record_of(deployment.result(second), "a").cases == 65
+        assert record_of(deployment.result(second), "a").cases == 60
 
 
 def test_a_job_whose_journal_is_lost_is_not_left_to_be_resumed(deployment):

@@ -8,6 +8,7 @@ from typing import Any, override
 import numpy as np
 
 from fedpm_client.prediction.carry_over import ByRound, ModelCache
+from fedpm_client.prediction.held_update import HeldUpdate
 from fedpm_client.prediction.inputs.attributes import learn_attribute
 from fedpm_client.prediction.inputs.examples import Lessons, target_count
 from fedpm_client.prediction.inputs.hindsight import hindsight_notes
@@ -35,14 +36,18 @@ from fedpm_shared.wire.prediction_pb2 import (
     Attributes,
     CountTargets,
     NameValues,
+    Ready,
     ReportScores,
     ScoreRound,
     SetRanges,
     SiteScores,
+    TrainAhead,
     TrainRound,
     Workload,
 )
 from fedpm_shared.wire.rules import RefusalError, Rule
+
+type _WithModel = TrainRound | TrainAhead | ScoreRound | SetRanges | AssessModel
 
 
 class TrainingTask(Task[TrainSettings]):
@@ -56,6 +61,7 @@ class TrainingTask(Task[TrainSettings]):
         scratch = job.store.within("scratch")
         self._models = ModelCache(scratch, job.settings.bits)
         self._unsent = ByRound(scratch.within("remainders"))
+        self._held = HeldUpdate(scratch.within("held"))
 
     @override
     def named_cases(self) -> Sample:
@@ -72,7 +78,12 @@ class TrainingTask(Task[TrainSettings]):
         self._vocabulary, self._has_partners = turn.vocabulary, turn.members > 1
         question = turn.question
         if question.Is(TrainRound.DESCRIPTOR):
-            return self._train(turn.read(TrainRound), turn.cohort)
+            return self._send_update(turn.read(TrainRound), turn.cohort)
+        if question.Is(TrainAhead.DESCRIPTOR) and self._job.settings.asynchronous:
+            ahead = turn.read(TrainAhead)
+            if not self._held.can_join(ahead.round):
+                self._held.keep(ahead.round, self._update(ahead))
+            return Disclosure(Ready(), support=None)
         if question.Is(AssessModel.DESCRIPTOR):
             return self._assess(turn.read(AssessModel))
         if self._job.settings.epsilon is not None:
@@ -108,26 +119,32 @@ class TrainingTask(Task[TrainSettings]):
         common = [one for one in learned if one.values or one.marks]
         return Disclosure(to_wire(common), sample.support(job.min_cases))
 
-    def _train(self, asked: TrainRound, cohort: int) -> Summand:
-        settings = self._job.settings
-        if not (1 <= asked.round <= settings.rounds and 0 < asked.span < math.inf):
+    def _update(self, asked: TrainRound | TrainAhead) -> Weights:
+        if not 1 <= asked.round <= self._job.settings.rounds:
             raise RefusalError(Rule.PROTOCOL)
         shared = self._receive(asked)
         # With what compression held back, so that the site neither loses it nor learns it twice.
         start = shared + self._unsent.before(asked.round, np.zeros_like(shared))
-        if settings.epsilon is None:
+        if self._job.settings.epsilon is None:
             trained = self._networks.train(start, asked.round, self._allowed(asked.workload))
+        else:
+            trained = self._private.train(start, asked.round)
+        if not np.isfinite(trained).all():
+            raise InputError("Training diverged. Lower --learning-rate.")
+        return trained - shared
+
+    def _send_update(self, asked: TrainRound, cohort: int) -> Summand:
+        settings = self._job.settings
+        if not 0 < asked.span < math.inf:
+            raise RefusalError(Rule.PROTOCOL)
+        update = self._held.take(asked.round) if settings.asynchronous else self._update(asked)
+        if settings.epsilon is None:
             count, cases = self._targets, self._job.stated_cases
             support, share = self._sample.support(), cases / max(asked.cases, cases)
         else:
-            trained = self._private.train(start, asked.round)
             count, support, share = 1, None, 1 / cohort
-        if not np.isfinite(trained).all():
-            raise InputError("Training diverged. Lower --learning-rate.")
-
-        code = UpdateCode.of(settings, len(shared), asked.round, asked.span)
-        weight = count / max(asked.targets, 1)
-        levels, remainder = code.encode(trained - shared, weight, share)
+        code = UpdateCode.of(settings, len(update), asked.round, asked.span)
+        levels, remainder = code.encode(update, count / max(asked.targets, 1), share)
         if settings.bits < 32 or settings.send_share < 1:
             self._unsent.keep(asked.round, remainder)
         return Summand("model update", Update(levels, count), support, share)
@@ -168,7 +185,7 @@ class TrainingTask(Task[TrainSettings]):
             raise RefusalError(Rule.LIMITS)
         return work
 
-    def _receive(self, asked: TrainRound | ScoreRound | SetRanges | AssessModel) -> Weights:
+    def _receive(self, asked: _WithModel) -> Weights:
         self._attributes = from_wire(asked.attributes, self._job.settings.attribute)
         if not self._job.store.pin("scratch/attributes", asked.attributes.SerializeToString()):
             raise RefusalError(Rule.PROTOCOL)

@@ -5,6 +5,7 @@ from fedpm_server.federation.record import job_record
 from fedpm_server.prediction.assessment import assess, set_ranges
 from fedpm_server.prediction.attributes import shared_attributes
 from fedpm_server.prediction.checkpoint import Checkpoint, TrainingHistory
+from fedpm_server.prediction.fedbuff import SecureFedBuff
 from fedpm_server.prediction.notes import job_notes, unnamed_activities
 from fedpm_server.prediction.strategy import SecureFedAvg
 from fedpm_shared.errors import InputError, TooLittleDataError
@@ -38,7 +39,8 @@ def train(federation: Federation, settings: TrainSettings) -> Outcome[TrainResul
     effort = choose_effort(settings, per_site, len(federation.vocabulary))
     work = Workload(epochs=effort.epochs, batch_size=effort.batch_size or 0)
     attributes = to_wire(history.attributes)
-    strategy = SecureFedAvg(federation, settings, work, attributes, state)
+    kind = SecureFedBuff if settings.asynchronous else SecureFedAvg
+    strategy = kind(federation, settings, work, attributes, state)
     strategy.start(federation.grid, ArrayRecord(), settings.rounds)
     if not history.selected_round:
         raise VoidSumError("no round gave an update")

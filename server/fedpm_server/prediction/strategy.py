@@ -19,6 +19,7 @@ from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.wire.prediction_pb2 import Attributes, Model, ScoreRound, TrainRound, Workload
 
 _MOST_VOID_ROUNDS = 3
+_STEPS = "ahead", "train", "evaluate"
 
 
 class SecureFedAvg(JobStrategy):
@@ -46,17 +47,18 @@ class SecureFedAvg(JobStrategy):
         note = "" if accuracy is None else f"accuracy {accuracy:.1%}"
         self.federation.report(Progress("Training", server_round, self._settings.rounds, note=note))
         self._figures = {}
-        sites = self.federation.sample(self._settings.site_share, server_round)
-        question = TrainRound(
-            round=server_round,
-            model=self._model_for(sites),
-            workload=self._work,
-            span=history.span,
-            targets=history.targets,
-            cases=sum(introductions[site].profile.cases for site in sites),
-            attributes=self._attributes,
-        )
+        sites, question = self._call_on_sites(server_round)
+        question.span, question.targets = history.span, history.targets
+        question.cases = sum(introductions[site].profile.cases for site in sites)
         return [Question(question, self._code(server_round).zero(), sites)]
+
+    def _call_on_sites(self, number: int) -> tuple[list[str], TrainRound]:
+        """The sites of this round's sum, and the work that they must do for it."""
+        sites = self.federation.sample(self._settings.site_share, number)
+        model = self._model_for(sites)
+        return sites, TrainRound(
+            round=number, model=model, workload=self._work, attributes=self._attributes
+        )
 
     def aggregate_train(
         self, server_round: int, replies: Iterable[Message]
@@ -79,7 +81,7 @@ class SecureFedAvg(JobStrategy):
     def configure_evaluate(
         self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
     ) -> Iterable[Message]:
-        if self._settings.epsilon is not None:
+        if not self._settings.scores_rounds:
             return []
         model = encode_model(self.state.weights, self._settings.bits)
         question = ScoreRound(model=model, attributes=self._attributes)
@@ -88,7 +90,7 @@ class SecureFedAvg(JobStrategy):
     def aggregate_evaluate(
         self, server_round: int, replies: Iterable[Message]
     ) -> MetricRecord | None:
-        if self._settings.epsilon is not None:
+        if not self._settings.scores_rounds:
             return None
         total: Total[RoundTotals] = answer_in(replies)
         self.state.history.holders = total.sites
@@ -138,7 +140,7 @@ class SecureFedAvg(JobStrategy):
         return UpdateCode.of(self._settings, len(state.weights), number, state.history.span)
 
     def _bytes_by_site(self, number: int) -> dict[str, SiteBytes]:
-        steps = [self.federation.traffic(f"{number}/{step}") for step in ("train", "evaluate")]
+        steps = [self.federation.traffic(f"{number}/{step}") for step in _STEPS]
         return {
             site: SiteBytes(
                 bytes_up=sum(step[site].up for step in steps if site in step),

@@ -79,7 +79,7 @@ class Round(Stored):
     void: bool = False
     """A sum was corrupt. The round has no scores, and a corrupt update was not applied."""
     accuracy: float | None = None
-    """On the held-out cases. None under differential privacy, like the next three."""
+    """On the held-out cases. Like the next three, None with --epsilon or --asynchronous."""
     cross_entropy: float | None = None
     accuracy_spread: float | None = None
     """The standard deviation of the sites' accuracies, each rounded to a whole percent. None

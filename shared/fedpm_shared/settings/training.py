@@ -91,6 +91,9 @@ class TrainSettings(JobSettings):
     the best round."""
     site_share: float = Field(default=1.0, gt=0, le=1)
     """The share of sites that train in each round."""
+    asynchronous: bool = False
+    """Close a round once half of the sites are ready. A slow site's update joins a later round,
+    with less weight. Own models then need --personal, since the job must wait for those."""
     strategy: Literal["fedavg", "fedprox", "fedadam"] = "fedavg"
     """How updates are combined. fedprox and fedadam are for sites that differ much."""
     proximal_mu: float = Field(default=0.01, gt=0)
@@ -138,7 +141,8 @@ class TrainSettings(JobSettings):
             return given
         private = _PRIVATE if given.get("epsilon") is not None else {}
         paper = _PAPER if given.get("preset") == "paper" else {}
-        return private | paper | dict(given)
+        hurried = {"personal": False} if given.get("asynchronous") else {}
+        return private | paper | hurried | dict(given)
 
     @model_validator(mode="before")
     @classmethod
@@ -218,6 +222,8 @@ class TrainSettings(JobSettings):
     def _check_what_is_learned(self) -> Self:
         if self.attribute and not (self.personal or self.share_attributes):
             raise ValueError("--attribute needs --personal or --share-attributes")
+        if self.asynchronous and self.patience:
+            raise ValueError("--asynchronous scores no rounds, so leave out --patience")
         if twice := {rule.name for rule in self.rules} & set(self.outcome):
             raise ValueError(f"A rule and an --outcome are both named {min(twice)!r}. Rename it")
         return self
@@ -226,6 +232,11 @@ class TrainSettings(JobSettings):
     def outcomes(self) -> tuple[CaseRule, ...]:
         """Each as the rule that a case with that outcome breaks."""
         return (*(CaseRule(name=name, never=name) for name in self.outcome), *self.rules)
+
+    @property
+    def scores_rounds(self) -> bool:
+        """That would spend a privacy budget, or wait for the slowest site."""
+        return self.epsilon is None and not self.asynchronous
 
     @property
     def bits(self) -> int:

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"fedpm_shared/wire/prediction.proto\x12\x05\x66\x65\x64pm\"Y\n\x05Model\x12\x0f\n\x05\x65xact\x18\x01 \x01(\x0cH\x00\x12%\n\tquantized\x18\x02 \x01(\x0b\x32\x10.fedpm.QuantizedH\x00\x12\x10\n\x06\x64igest\x18\x03 \x01(\x0cH\x00\x42\x06\n\x04\x66orm\"+\n\tQuantized\x12\x0e\n\x06levels\x18\x01 \x01(\x0c\x12\x0e\n\x06scales\x18\x02 \x01(\x0c\"\x0c\n\nNameValues\"0\n\nAttributes\x12\"\n\x02of\x18\x01 \x03(\x0b\x32\x16.fedpm.AttributeValues\">\n\x0f\x41ttributeValues\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06values\x18\x02 \x03(\t\x12\r\n\x05marks\x18\x03 \x03(\x01\"\x0e\n\x0c\x43ountTargets\".\n\x08Workload\x12\x0e\n\x06\x65pochs\x18\x01 \x01(\x01\x12\x12\n\nbatch_size\x18\x02 \x01(\x04\"\xb0\x01\n\nTrainRound\x12\r\n\x05round\x18\x01 \x01(\r\x12\x1b\n\x05model\x18\x02 \x01(\x0b\x32\x0c.fedpm.Model\x12!\n\x08workload\x18\x03 \x01(\x0b\x32\x0f.fedpm.Workload\x12\x0c\n\x04span\x18\x04 \x01(\x01\x12\x0f\n\x07targets\x18\x05 \x01(\x04\x12\r\n\x05\x63\x61ses\x18\x06 \x01(\x04\x12%\n\nattributes\x18\x07 \x01(\x0b\x32\x11.fedpm.Attributes\"P\n\nScoreRound\x12\x1b\n\x05model\x18\x01 \x01(\x0b\x32\x0c.fedpm.Model\x12%\n\nattributes\x18\x02 \x01(\x0b\x32\x11.fedpm.Attributes\"O\n\tSetRanges\x12\x1b\n\x05model\x18\x01 \x01(\x0b\x32\x0c.fedpm.Model\x12%\n\nattributes\x18\x02 \x01(\x0b\x32\x11.fedpm.Attributes\"\"\n\x05Range\x12\x0b\n\x03low\x18\x01 \x01(\x01\x12\x0c\n\x04high\x18\x02 \x01(\x01\"\xf1\x01\n\x0b\x41ssessModel\x12\x1b\n\x05model\x18\x01 \x01(\x0b\x32\x0c.fedpm.Model\x12!\n\x08workload\x18\x02 \x01(\x0b\x32\x0f.fedpm.Workload\x12\x0e\n\x06rounds\x18\x03 \x01(\r\x12%\n\nattributes\x18\x04 \x01(\x0b\x32\x11.fedpm.Attributes\x12.\n\x06ranges\x18\x05 \x03(\x0b\x32\x1e.fedpm.AssessModel.RangesEntry\x1a;\n\x0bRangesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1b\n\x05value\x18\x02 \x01(\x0b\x32\x0c.fedpm.Range:\x02\x38\x01\"\x0e\n\x0cReportScores\"^\n\nSiteScores\x12%\n\x02of\x18\x01 \x03(\x0b\x32\x19.fedpm.SiteScores.OfEntry\x1a)\n\x07OfEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"fedpm_shared/wire/prediction.proto\x12\x05\x66\x65\x64pm\"Y\n\x05Model\x12\x0f\n\x05\x65xact\x18\x01 \x01(\x0cH\x00\x12%\n\tquantized\x18\x02 \x01(\x0b\x32\x10.fedpm.QuantizedH\x00\x12\x10\n\x06\x64igest\x18\x03 \x01(\x0cH\x00\x42\x06\n\x04\x66orm\"+\n\tQuantized\x12\x0e\n\x06levels\x18\x01 \x01(\x0c\x12\x0e\n\x06scales\x18\x02 \x01(\x0c\"\x0c\n\nNameValues\"0\n\nAttributes\x12\"\n\x02of\x18\x01 \x03(\x0b\x32\x16.fedpm.AttributeValues\">\n\x0f\x41ttributeValues\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06values\x18\x02 \x03(\t\x12\r\n\x05marks\x18\x03 \x03(\x01\"\x0e\n\x0c\x43ountTargets\".\n\x08Workload\x12\x0e\n\x06\x65pochs\x18\x01 \x01(\x01\x12\x12\n\nbatch_size\x18\x02 \x01(\x04\"\xb0\x01\n\nTrainRound\x12\r\n\x05round\x18\x01 \x01(\r\x12\x1b\n\x05model\x18\x02 \x01(\x0b\x32\x0c.fedpm.Model\x12!\n\x08workload\x18\x03 \x01(\x0b\x32\x0f.fedpm.Workload\x12\x0c\n\x04span\x18\x04 \x01(\x01\x12\x0f\n\x07targets\x18\x05 \x01(\x04\x12\r\n\x05\x63\x61ses\x18\x06 \x01(\x04\x12%\n\nattributes\x18\x07 \x01(\x0b\x32\x11.fedpm.Attributes\"\x82\x01\n\nTrainAhead\x12\r\n\x05round\x18\x01 \x01(\r\x12\x1b\n\x05model\x18\x02 \x01(\x0b\x32\x0c.fedpm.Model\x12!\n\x08workload\x18\x03 \x01(\x0b\x32\x0f.fedpm.Workload\x12%\n\nattributes\x18\x04 \x01(\x0b\x32\x11.fedpm.Attributes\"\x07\n\x05Ready\"P\n\nScoreRound\x12\x1b\n\x05model\x18\x01 \x01(\x0b\x32\x0c.fedpm.Model\x12%\n\nattributes\x18\x02 \x01(\x0b\x32\x11.fedpm.Attributes\"O\n\tSetRanges\x12\x1b\n\x05model\x18\x01 \x01(\x0b\x32\x0c.fedpm.Model\x12%\n\nattributes\x18\x02 \x01(\x0b\x32\x11.fedpm.Attributes\"\"\n\x05Range\x12\x0b\n\x03low\x18\x01 \x01(\x01\x12\x0c\n\x04high\x18\x02 \x01(\x01\"\xf1\x01\n\x0b\x41ssessModel\x12\x1b\n\x05model\x18\x01 \x01(\x0b\x32\x0c.fedpm.Model\x12!\n\x08workload\x18\x02 \x01(\x0b\x32\x0f.fedpm.Workload\x12\x0e\n\x06rounds\x18\x03 \x01(\r\x12%\n\nattributes\x18\x04 \x01(\x0b\x32\x11.fedpm.Attributes\x12.\n\x06ranges\x18\x05 \x03(\x0b\x32\x1e.fedpm.AssessModel.RangesEntry\x1a;\n\x0bRangesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1b\n\x05value\x18\x02 \x01(\x0b\x32\x0c.fedpm.Range:\x02\x38\x01\"\x0e\n\x0cReportScores\"^\n\nSiteScores\x12%\n\x02of\x18\x01 \x03(\x0b\x32\x19.fedpm.SiteScores.OfEntry\x1a)\n\x07OfEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -51,20 +51,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WORKLOAD']._serialized_end=371
   _globals['_TRAINROUND']._serialized_start=374
   _globals['_TRAINROUND']._serialized_end=550
-  _globals['_SCOREROUND']._serialized_start=552
-  _globals['_SCOREROUND']._serialized_end=632
-  _globals['_SETRANGES']._serialized_start=634
-  _globals['_SETRANGES']._serialized_end=713
-  _globals['_RANGE']._serialized_start=715
-  _globals['_RANGE']._serialized_end=749
-  _globals['_ASSESSMODEL']._serialized_start=752
-  _globals['_ASSESSMODEL']._serialized_end=993
-  _globals['_ASSESSMODEL_RANGESENTRY']._serialized_start=934
-  _globals['_ASSESSMODEL_RANGESENTRY']._serialized_end=993
-  _globals['_REPORTSCORES']._serialized_start=995
-  _globals['_REPORTSCORES']._serialized_end=1009
-  _globals['_SITESCORES']._serialized_start=1011
-  _globals['_SITESCORES']._serialized_end=1105
-  _globals['_SITESCORES_OFENTRY']._serialized_start=1064
-  _globals['_SITESCORES_OFENTRY']._serialized_end=1105
+  _globals['_TRAINAHEAD']._serialized_start=553
+  _globals['_TRAINAHEAD']._serialized_end=683
+  _globals['_READY']._serialized_start=685
+  _globals['_READY']._serialized_end=692
+  _globals['_SCOREROUND']._serialized_start=694
+  _globals['_SCOREROUND']._serialized_end=774
+  _globals['_SETRANGES']._serialized_start=776
+  _globals['_SETRANGES']._serialized_end=855
+  _globals['_RANGE']._serialized_start=857
+  _globals['_RANGE']._serialized_end=891
+  _globals['_ASSESSMODEL']._serialized_start=894
+  _globals['_ASSESSMODEL']._serialized_end=1135
+  _globals['_ASSESSMODEL_RANGESENTRY']._serialized_start=1076
+  _globals['_ASSESSMODEL_RANGESENTRY']._serialized_end=1135
+  _globals['_REPORTSCORES']._serialized_start=1137
+  _globals['_REPORTSCORES']._serialized_end=1151
+  _globals['_SITESCORES']._serialized_start=1153
+  _globals['_SITESCORES']._serialized_end=1247
+  _globals['_SITESCORES_OFENTRY']._serialized_start=1206
+  _globals['_SITESCORES_OFENTRY']._serialized_end=1247
 # @@protoc_insertion_point(module_scope)

@@ -185,7 +185,7 @@ Global___Workload: _TypeAlias = Workload  # noqa: Y015
 
 @_typing.final
 class TrainRound(_message.Message):
-    """Summed: Update."""
+    """Summed: Update. In an asynchronous job it has no model, and takes the update that the site holds."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -233,6 +233,54 @@ class TrainRound(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TrainRound: _TypeAlias = TrainRound  # noqa: Y015
+
+@_typing.final
+class TrainAhead(_message.Message):
+    """Train, and hold the update for a later TrainRound. Its answer is Ready."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROUND_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    WORKLOAD_FIELD_NUMBER: _builtins.int
+    ATTRIBUTES_FIELD_NUMBER: _builtins.int
+    round: _builtins.int
+    @_builtins.property
+    def model(self) -> Global___Model: ...
+    @_builtins.property
+    def workload(self) -> Global___Workload: ...
+    @_builtins.property
+    def attributes(self) -> Global___Attributes: ...
+    def __init__(
+        self,
+        *,
+        round: _builtins.int = ...,
+        model: Global___Model | None = ...,
+        workload: Global___Workload | None = ...,
+        attributes: Global___Attributes | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes", "model", b"model", "workload", b"workload"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes", "model", b"model", "round", b"round", "workload", b"workload"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TrainAhead: _TypeAlias = TrainAhead  # noqa: Y015
+
+@_typing.final
+class Ready(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Ready: _TypeAlias = Ready  # noqa: Y015
 
 @_typing.final
 class ScoreRound(_message.Message):

@@ -8,7 +8,7 @@ from fedpm_client.deployment.folder import SiteFolder
 from fedpm_client.privacy.policy import Policy
 from fedpm_client.runtime.app import client_app
 from fedpm_client.runtime.site import Site
-from fedpm_client.runtime.source import LogOnDisk
+from fedpm_client.runtime.source import HeldLog, LiveLog
 from fedpm_server.app import server_app
 from fedpm_server.deployment.queue import with_fresh_seed
 from fedpm_server.job import Job
@@ -19,7 +19,7 @@ from fedpm_shared.flower import Context, Grid, ServerApp
 from fedpm_shared.kinds import settings_from_json
 from fedpm_shared.masking.identity import new_identity
 from fedpm_shared.results.folder import check_writable
-from fedpm_shared.settings.job import Membership
+from fedpm_shared.settings.job import DEFAULT_LOG, Membership
 from fedpm_shared.settings.reading import ReadOptions
 
 server = ServerApp()
@@ -32,6 +32,10 @@ def main(grid: Grid, context: Context) -> None:
     server_app(job_of, lambda outcome: save_outcome(outcome, out))(grid, context)
 
 
+def job_id(context: Context) -> str:
+    return f"flower-{context.run_id}"
+
+
 def job_of(grid: Grid, context: Context) -> Job:
     settings = with_fresh_seed(settings_from_json(str(context.run_config["settings"])))
     wanted, end = int(context.run_config["sites"]), time.monotonic() + Membership().wait
@@ -40,7 +44,7 @@ def job_of(grid: Grid, context: Context) -> Job:
             raise JobError(f"Only {len(nodes)} of {wanted} SuperNodes are connected.")
         time.sleep(1)
     names = tuple(node.name or str(node.node_id) for node in nodes)
-    return Job(f"flower-{context.run_id}", settings, Membership(sites=names))
+    return Job(job_id(context), settings, Membership(sites=names))
 
 
 def site_of(context: Context) -> Site:
@@ -54,7 +58,12 @@ def site_of(context: Context) -> Site:
         write_file(folder.key_file, key_to_pem(new_identity()), private=True)
         if not folder.policy_file.exists():
             write_file(folder.policy_file, Policy().to_toml().encode(), private=True)
-    return folder.site(name, LogOnDisk(log, ReadOptions.take(config)))
+    held = HeldLog(LiveLog(str(log), ReadOptions.take(config)), folder.policy)
+    site = folder.site_with(name, {DEFAULT_LOG: held}.get)
+    # Flower does not tell a node that a run has ended.
+    for earlier in site.store.within("jobs").parts() - {job_id(context)}:
+        site.finish(earlier)
+    return site
 
 
 client = client_app(site_of)

@@ -1,5 +1,6 @@
 """A site's folder: its key, settings, policy, records and results."""
 
+from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
@@ -80,10 +81,14 @@ class SiteFolder:
         return AuditLog(self.audit_file)
 
     def site(self) -> Site:
-        name, store = self.checked_settings().site, self.records.store
+        return self.site_with(self.checked_settings().site, self.log)
+
+    def site_with(self, name: str, logs: Callable[[str], HeldLog | None]) -> Site:
+        """For a runtime that has these from elsewhere than site.toml."""
+        store = self.records.store
         return Site(
             name,
-            self.log,
+            logs,
             self.identity(),
             site_secret(store),
             store,

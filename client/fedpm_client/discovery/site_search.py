@@ -20,7 +20,7 @@ from fedpm_shared.settings.discovery import DiscoverSettings
 
 # The search sees a sample of a larger log. What it finds is then counted on every case.
 _SEARCHED_EVENTS = 400_000
-_OUTLINE_EVENTS = 15_000
+_OUTLINE_EVENTS, _EXTENDING_EVENTS = 15_000, 5_000_000
 _PATIENCE = 2
 _REPEATED_EVENTS, _MOST_REPEATS = 50_000, 10
 _FAST, _SLOW = 0.6, 0.8
@@ -49,7 +49,9 @@ class SiteSearch:
             return None
         refined = self._refine(shaping.sample(_SEARCHED_EVENTS, self.random))
         limit = self.settings.release_size
-        extended = Search(variants, limit, self.min_cases, refined).model()
+        seen = variants.sample(_EXTENDING_EVENTS, self.random)
+        table = Search(seen, limit, self.min_cases, refined).model().table
+        extended = fit(table, variants, self.min_cases)
         fitting = Pruning(extended).at_sizes([limit]) if extended.size > limit else [extended]
         return self._best_on(variants, [refined, *fitting])
 

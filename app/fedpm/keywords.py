@@ -21,13 +21,15 @@ def with_keywords[**Given, Made](
 ) -> Callable[[Callable[Given, Made]], Callable[Given, Made]]:
     """Show the groups' fields in the signature and help in place of `**options`, and meet a
     misspelt keyword with the nearest one."""
-    fields = {n: f for group in groups for n, f in group.model_fields.items() if n != "kind"}
+    fields = {n: f for group in groups for n, f in group.model_fields.items()}
 
     def decorate(function: Callable[Given, Made]) -> Callable[Given, Made]:
         signature = _bare_signature(function)
         own = [one for one in signature.parameters.values() if one.kind != one.VAR_KEYWORD]
-        added = {n: field for n, field in fields.items() if n not in signature.parameters}
-        known = {*added, *(one.name for one in own)}
+        added = {
+            n: field for n, field in fields.items() if n not in (*signature.parameters, "kind")
+        }
+        known = {*fields, *(one.name for one in own)}
 
         @functools.wraps(function)
         def checked(*arguments: Given.args, **keywords: Given.kwargs) -> Made:

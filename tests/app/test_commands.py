@@ -188,7 +188,7 @@ def test_a_public_list_that_lacks_activities_is_pointed_out(logs, caplog):
 
 
 def test_an_unknown_keyword_is_named(logs):
-    with pytest.raises(fedpm.InputError, match="--populaton"):
+    with pytest.raises(fedpm.InputError, match=r"populaton\. Did you mean population"):
         fedpm.discover(logs, populaton=3)
 
 

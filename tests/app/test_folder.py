@@ -39,7 +39,7 @@ def test_a_failed_write_leaves_the_earlier_result(failing, tmp_path, monkeypatch
         return original(path, *arguments, **options)
 
     monkeypatch.setattr(Path, failing, full_disk)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(OSError, match="the disk is full"):
         write_folder(tmp_path / "out", {"result.json": b"2", "report.html": b""})
     assert contents(tmp_path) == {"out/result.json": b"1"}
 

@@ -86,3 +86,45 @@ def test_keywords_show_in_help_and_a_misspelt_one_gets_a_suggestion():
     for call in (fedpm.discover, fedpm.measure, fedpm.train, fedpm.inspect, fedpm.read_log):
         with pytest.raises(fedpm.InputError, match=r"Did you mean timezone\?"):
             call("log.csv", time_zone="UTC")
+
+
+def trained(log, folder, **options):
+    small = {"rounds": 2, "embedding": 8, "hidden": 8, "holdout": "random", "progress": False}
+    fedpm.train(log, out=folder, **small, **options)
+    return fedpm.Predictor.load(folder)
+
+
+def test_a_predictor_does_not_decide_the_lifecycle_again(tmp_path):
+    predictor = trained(REUSE / "status_train.csv", tmp_path / "job", complete_when="always")
+    assert predictor.predict(REUSE / "status_new.csv")["position"].to_list() == [4] * 3
+
+
+def test_a_number_is_one_value_however_it_is_spelled(tmp_path):
+    log = REUSE / "priority_train.csv"
+    predictor = trained(log, tmp_path / "job", attribute="priority")
+    whole, decimal = (predictor.predict(REUSE / f"priority_{of}.csv") for of in ("int", "float"))
+    assert whole.equals(decimal)
+    other = pl.read_csv(REUSE / "priority_int.csv").with_columns(priority=3 - pl.col("priority"))
+    assert not whole.equals(predictor.predict(other))
+
+
+def test_a_case_that_gets_no_row_is_named(tmp_path, cli):
+    trained(REUSE / "priority_train.csv", tmp_path / "job")
+    done = cli("predict", tmp_path / "job", REUSE / "predict_only_scheduled.csv", "--out", "-")
+    assert "b" not in pl.read_csv(done.stdout.encode())["case"]
+    assert "Cases with no row: 1 ('b')" in done.stderr
+
+
+def test_a_predictor_keeps_columns_and_endings_also_once_personalized(tmp_path):
+    options = {"case": "Nr", "activity": "Schritt", "timestamp": "Wann", "personal": False}
+    log = export(tmp_path / "all.csv", range(25))
+    predictor = trained(log, tmp_path / "job", complete_when="Stand=zu", **options)
+    predictor.personalize(log).save(tmp_path / "mine")
+    for folder in ("job", "mine"):
+        stored, new = fedpm.Predictor.load(tmp_path / folder), export(tmp_path / "new.csv", [2, 3])
+        table, _ = stored.predict_with_notes(new)
+        assert table["finished"].to_list() == [False, True]
+        assert (table["last_activity"][0], table["last_time"][0].month) == (STEPS[-1], 2)
+        assert len(stored.predict_with_notes(new, complete_when="Stand=zu")[0]) == 1
+    with pytest.raises(fedpm.InputError, match=r"Did you mean as_of\?"):
+        predictor.predict(log, asof="now")

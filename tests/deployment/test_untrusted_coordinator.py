@@ -81,6 +81,7 @@ def test_an_app_bundle_is_never_fetched_or_run(coordinator, folder, tmp_path, mo
 
 def test_only_a_sound_result_of_a_known_job_is_saved(folder, log, tmp_path):
     files = run_simulation([log], ReadOptions(), SETTINGS, progress=False).outcome.files()
+    del files["reading.json"]  # A site adds its own.
     endings = {
         "unknown": files,
         "../outside": files,

@@ -8,7 +8,7 @@ from fedpm import InputError
 from fedpm.results import finished
 from fedpm_client.prediction.inputs.attributes import encode_attribute, learn_attribute, number_in
 from fedpm_client.prediction.inputs.hindsight import hindsight_notes
-from fedpm_client.runtime.source import LogOnDisk
+from fedpm_client.runtime.source import LiveLog
 from fedpm_shared.prediction.result import MODEL_FILE
 from fedpm_shared.settings.reading import ReadOptions
 from tests.federation.rig import frame_of
@@ -75,7 +75,7 @@ def test_a_deployed_site_that_lacks_an_attribute_answers_like_one_that_keeps_it(
     rig = rig_of()
     for name, frame in (("a", tickets().drop("clerk")), ("b", tickets())):
         frame.write_csv(tmp_path / name)
-        rig.sites[name].source = LogOnDisk(tmp_path / name, ReadOptions())
+        rig.sources[name] = LiveLog(str(tmp_path / name), ReadOptions())
     assert rig.run(settings(attribute="clerk", rounds=1)).result.participants == list("abc")
     assert not rig.faults
     lacking, keeping = (
@@ -95,7 +95,7 @@ def test_only_sites_whose_policy_shares_an_attribute_teach_it_to_the_shared_mode
         logs["c"] = logs["c"].with_columns(pl.col("clerk").replace(clerks_at_c))
         for name, frame in logs.items():
             frame.write_csv(tmp_path / name)
-            rig.sites[name].source = LogOnDisk(tmp_path / name, ReadOptions())
+            rig.sources[name] = LiveLog(str(tmp_path / name), ReadOptions())
         rig.policies["c"] = rig.policies["c"].model_copy(update={"shared_attributes": ()})
         return finished(rig.run(settings(**USUAL | {"rounds": 8}, attribute="clerk")))
 
@@ -141,7 +141,7 @@ def test_an_attribute_that_was_filled_in_afterwards_is_found(column, sign):
 def test_the_warning_is_in_a_site_s_copy_and_not_in_the_coordinator_s(tmp_path):
     rig = rig_of()
     frame_of(["ay", "az"] * 30).with_columns(status=LAST).write_csv(tmp_path / "a")
-    rig.sites["a"].source = LogOnDisk(tmp_path / "a", ReadOptions())
+    rig.sources["a"] = LiveLog(str(tmp_path / "a"), ReadOptions())
     outcome = rig.run(settings(attribute="status", rounds=1))
     copy = rig.sites["a"].add_own_part("job", replace(outcome, result=outcome.result.for_site("a")))
     (added,) = set(copy.result.notes) - set(outcome.result.notes)

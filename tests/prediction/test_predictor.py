@@ -133,7 +133,7 @@ def test_personalizing_learns_from_a_local_attribute(predictor, tmp_path):
 def test_the_shared_model_is_kept_where_fine_tuning_harms(predictor):
     done = predictor.personalize(tickets(60, 9), learning_rate=1, epochs=0.5)
     assert done.after.accuracy < done.before.accuracy
-    assert done.predictor is predictor
+    assert done.predictor.model is predictor.model
 
 
 def test_personalizing_scores_the_cases_that_the_job_held_out(trained):

@@ -45,6 +45,8 @@ def personalize(
         log, attribute or (), **typed(settings, reading, preparation)
     )
     done.save(out)
+    for note in done.notes:
+        say(note)
     show_scores({"Before": done.before, "After": done.after})
     if done.improved:
         show(f"Kept the personalized model: it does better on {done.held_out_cases:,} cases.")

@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from fedpm.cli.options import new_app, typed, with_settings
+from fedpm.cli.output import write_table
 from fedpm.console import say
 from fedpm_shared.settings.preparation import Preparation
 from fedpm_shared.settings.reading import ReadOptions
 lazy from fedpm.prediction.predictor import Predictor
-lazy from fedpm.tables import write_csv
+lazy from fedpm_client.logs.names import counted
 
 app = new_app()
 
@@ -33,7 +34,10 @@ def predict(
             help="The event log of the running cases: a file, a folder, - or a database URL."
         ),
     ],
-    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="Where to write the table.")],
+    out: Annotated[
+        Path,
+        typer.Option(metavar="FILE.csv", help="Where to write the table. - is standard output."),
+    ],
     reading: ReadOptions,
     preparation: Preparation,
     site: Site = None,
@@ -69,7 +73,6 @@ def predict(
         explain=explain,
         **typed(reading, preparation),
     )
-    write_csv(table, out)
     for note in notes:
         say(note)
-    say(f"Wrote {len(table):,} {'prediction' if len(table) == 1 else 'predictions'} to {out}")
+    write_table(table, out, counted(len(table), "prediction"))

@@ -8,7 +8,9 @@ from fedpm_shared.prediction.model import TrainedModel
 from fedpm_shared.prediction.result import MODEL_FILE, Scores
 from fedpm_shared.results.folder import read_unchanged, write_folder
 from fedpm_shared.results.outcome import RESULT_FILE
+from fedpm_shared.results.plans import plan_files
 from fedpm_shared.results.record import Stored
+from fedpm_shared.settings.reading import ReadingPlan
 
 FIGURES_FILE = "personalization.json"
 
@@ -38,10 +40,11 @@ class TuningFigures(Stored):
     def improved(self) -> bool:
         return self.kept == "personalized"
 
-    def write(self, folder: Path, model: TrainedModel) -> None:
+    def write(self, folder: Path, model: TrainedModel, plan: ReadingPlan | None) -> None:
         check_not_a_job(folder)
         text = self.model_dump_json(indent=1).encode()
-        write_folder(folder, {FIGURES_FILE: text, MODEL_FILE: model.to_bytes()})
+        plans = plan_files({"own": plan} if plan else {})
+        write_folder(folder, {FIGURES_FILE: text, MODEL_FILE: model.to_bytes(), **plans})
 
 
 def check_not_a_job(folder: Path) -> None:

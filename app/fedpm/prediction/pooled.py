@@ -41,7 +41,7 @@ def with_pooled(
     of_pool = cast(TrainResult, pooled.result).metrics
     scores = of_pool.personal or of_pool.federated
     metrics = result.metrics.model_copy(update={"pooled": scores})
-    return Outcome(result.model_copy(update={"metrics": metrics}), outcome.models)
+    return replace(outcome, result=result.model_copy(update={"metrics": metrics}))
 
 
 def pooled_cases(logs: Sequence[RawLog], result: TrainResult) -> Cases:

@@ -10,6 +10,8 @@ from fedpm_shared.prediction.model import TrainedModel
 from fedpm_shared.prediction.result import MODEL_FILE, Scores, TrainResult
 from fedpm_shared.results.folder import read_folder, read_unchanged
 from fedpm_shared.results.outcome import RESULT_FILE, Outcome, outcome_from_files
+from fedpm_shared.results.plans import PLANS_FILE, plan_of, plans_in
+from fedpm_shared.settings.reading import ReadingPlan
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Chosen:
     """Whose own model it is."""
     shared: TrainedModel | None = None
     """The one that an own model was built on."""
+    plan: ReadingPlan | None = None
+    """How its training log was read."""
 
 
 def from_folder(given: Path, site: str | None) -> Chosen:
@@ -39,14 +43,15 @@ def from_folder(given: Path, site: str | None) -> Chosen:
     if (given / RESULT_FILE).is_file():
         outcome = outcome_from_files(read_folder(given))
         if isinstance(result := outcome.result, TrainResult):
-            return from_outcome(Outcome(result, outcome.models), site)
+            return from_outcome(Outcome(result, outcome.models, outcome.plans), site)
     if site is not None:
         raise InputError(f"{given} holds a single model. Leave out --site.")
     model, record = TrainedModel.from_bytes(read_unchanged(path), str(path)), None
     if (given / FIGURES_FILE).is_file():
         figures = TuningFigures.read(given)
         record = Record(figures.of_kept, figures.held_out_cases)
-    return Chosen(model, record)
+    plans = plans_in({one.name: read_unchanged(one) for one in given.glob(PLANS_FILE)})
+    return Chosen(model, record, plan=plan_of(plans))
 
 
 def from_outcome(outcome: Outcome[TrainResult], site: str | None) -> Chosen:
@@ -60,9 +65,10 @@ def from_outcome(outcome: Outcome[TrainResult], site: str | None) -> Chosen:
     cases = sum(one.cases or 0 for one in result.sites if site in (None, one.name))
     scores = result.metrics.federated if site is None else result.at_site(site).personal
     record = Record(scores, cases * result.settings.test_share) if scores and cases else None
+    shared, plan = opened(MODEL_FILE), plan_of(outcome.plans, site)
     if site is None:
-        return Chosen(opened(MODEL_FILE), record)
-    return Chosen(opened(result.own_models[site]), record, site, opened(MODEL_FILE))
+        return Chosen(shared, record, plan=plan)
+    return Chosen(opened(result.own_models[site]), record, site, shared, plan)
 
 
 def _default_site(result: TrainResult) -> str | None:

@@ -20,7 +20,9 @@ class _File(Stored):
 
 
 def plan_files(plans: Plans) -> dict[str, bytes]:
-    text = _File(format=1, plans=dict(plans)).model_dump_json(indent=1, exclude_unset=True)
+    text = _File(format=1, plans=dict(sorted(plans.items()))).model_dump_json(
+        indent=1, exclude_unset=True
+    )
     return {PLANS_FILE: text.encode()} if plans else {}
 
 

@@ -15,7 +15,9 @@ PAGE = ROOT / "docs" / "benchmarks.md"
 
 
 def run(name: str) -> None:
-    tables = importlib.import_module(f"benchmarks.{name}").run()
+    if not (tables := importlib.import_module(f"benchmarks.{name}").run()):
+        print(f"This machine cannot run {name}, so its figures stay.")
+        return
     text = "\n".join(table.to_markdown() for table in tables)
     print(text, flush=True)
     opening, closing = f"<!-- {name} -->\n", f"<!-- /{name} -->\n"

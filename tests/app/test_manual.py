@@ -1,5 +1,6 @@
-"""The analyst's guide and the Python page, word for word, in a clean folder."""
+"""The tutorial, the analyst's guide and the Python page, word for word, in a clean folder."""
 
+import json
 import os
 import re
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 
 import fedpm
 from fedpm_client.privacy.policy import Policy
+from tests.serving.running import serving
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,7 +34,7 @@ def run(command, folder):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
-    run(["bash", "-ec", code_of("docs/analysing.md", "sh")], folder)
+    run(["bash", "-ec", code_of("docs/tutorial.md", "sh")], folder)
     return folder
 
 
@@ -45,11 +47,29 @@ def test_the_demo_gives_a_map_and_a_predictor_that_beat_their_baselines(folder):
     assert metrics.federated.accuracy > metrics.ngram.accuracy
 
 
+def test_the_tutorials_answer_is_in_the_log(folder):
+    assert "7.6 days longer" in fedpm.load(folder / "measured").sites["factory"].sentences[0]
+    cases = pl.read_csv(folder / "fedpm-demo" / "logs" / "factory.csv").group_by("case")
+    has = {
+        name: pl.col("activity").eq(name).any() for name in ("Request quotes", "Approve payment")
+    }
+    assert cases.agg(**has).filter("Approve payment")["Request quotes"].all()
+    running = cases.last().filter(~pl.col("activity").is_in(["Pay invoice", "Reject requisition"]))
+    assert sorted(pl.read_csv(folder / "open.csv")["case"]) == sorted(running["case"])
+
+
+def test_the_example_request_is_answered(folder):
+    request = code_of("docs/serving.md", "sh").partition("-d '")[2].rstrip("'\n")
+    with serving(folder, folder / "predictor", "--site", "factory") as http:
+        answer = http.post("/predict", json=json.loads(request)).json()
+    assert answer["predictions"][0]["next_activity"] == "Receive goods"
+
+
 def test_the_analysts_guide_makes_each_file(folder):
+    run(["bash", "-ec", code_of("docs/analysing.md", "sh")], folder)
     cases = fedpm.inspect(folder / "fedpm-demo" / "logs" / "office.csv").cases
-    assert len(pl.read_csv(folder / "cases.csv")) == len(pl.read_csv(folder / "next.csv")) == cases
+    assert len(pl.read_csv(folder / "cases.csv")) == cases
     assert "exclusiveGateway" in (folder / "process.bpmn").read_text()
-    assert fedpm.load(folder / "predictor").result.metrics.pooled.accuracy > 0.8
 
 
 def test_the_python_page_runs(folder):
@@ -65,7 +85,7 @@ def test_the_readmes_commands_run(folder):
         (folder / name).write_bytes(log.read_bytes())
     (folder / "running.csv").write_bytes(logs[0].read_bytes())
     script = "\n".join(command for command in commands if command.startswith("fedpm"))
-    assert run(["bash", "-ec", script], folder).count("report.html") == 2
+    assert run(["bash", "-ec", script], folder).count("report.html") == 3
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

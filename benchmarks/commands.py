@@ -42,6 +42,10 @@ def commands(log: Path, scratch: Path) -> dict[str, tuple[list[object], Callable
     simulated = {"split": SITES, "progress": False}
     return {
         "inspect": (["inspect", log], lambda: fedpm.inspect(log)),
+        "simulate measure": (
+            ["simulate", "measure", log, "--split", SITES, "--out", scratch / "measured"],
+            lambda: fedpm.measure(log, out=scratch / "measured", **simulated),
+        ),
         "simulate discover": (
             ["simulate", "discover", log, "--split", SITES, "--out", found],
             lambda: fedpm.discover(log, out=found, **simulated),

@@ -1,6 +1,7 @@
 """What ten times the events cost, in every call that takes a log."""
 
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -8,16 +9,18 @@ import polars as pl
 
 from benchmarks.commands import SITES
 from benchmarks.harness import Table
-from benchmarks.reading import REPEATS, measure
+from benchmarks.reading import measure
 
 SIZES = (1_000_000, 10_000_000)
 ACTIVITIES = 24
+REPEATS = 2
 
-_IMPORTS = "from fedpm import discover, inspect, load, read_log, train"
+_IMPORTS = "from fedpm import discover, inspect, load, measure, read_log, train"
 _SIMULATED = f"split={SITES}, progress=False"
 CALLS = {
     "read_log": ("read_log(path)", REPEATS),
     "inspect": ("inspect(path)", REPEATS),
+    "measure": (f"measure(path, out=path + '.measured', {_SIMULATED})", 1),
     "discover": (f"discover(path, out=path + '.map', {_SIMULATED})", 1),
     "score": ("load(path + '.map').selected.score(path)", REPEATS),
     "train": (f"train(path, out=path + '.predictor', {_SIMULATED})", 1),
@@ -55,21 +58,23 @@ def row(name: str, warm_up: Path, logs: list[Path]) -> list[str]:
     return [f"`{name}`", *times, *(f"{peak:,.0f}" for peak in peaks)]
 
 
-def run() -> list[Table]:
+def table(title: str, method: str, sizes: tuple[int, int], calls: Iterable[str]) -> Table:
     with tempfile.TemporaryDirectory() as folder:
-        paths = {size: Path(folder, f"{size}.csv") for size in (10_000, *SIZES)}
+        paths = {size: Path(folder, f"{size}.csv") for size in (10_000, *sizes)}
         for size, path in paths.items():
             generate(size).write_csv(path)
         warm_up, *logs = paths.values()
-        rows = [row(name, warm_up, logs) for name in CALLS]
-        megabytes = logs[-1].stat().st_size / 2**20
-    method = f"""
-Generated CSV files with {ACTIVITIES} activities, skips and rework, their rows in order of time. The
-larger has {megabytes:.0f} MB. Each call starts from the file, in a fresh process with the kernels
-compiled, and jobs have default settings and {SITES} sites. Wall seconds leave out the start-up that
-a command adds. They are the least of {REPEATS} runs in turn, or one run where a model is fitted.
-Memory is the whole process's peak."""
-    events = [f"{size // 10**6} million" for size in SIZES]
+        rows = [row(name, warm_up, logs) for name in calls]
+    events = [f"{size // 10**6} million" for size in sizes]
     headers = ["Call", *(f"{n}: seconds" for n in events), "Ratio"]
-    headers += [f"{n}: peak MB" for n in events]
-    return [Table("Ten times the events", method, headers, rows)]
+    return Table(title, method, [*headers, *(f"{n}: peak MB" for n in events)], rows)
+
+
+def run() -> list[Table]:
+    method = f"""
+Generated CSV files with {ACTIVITIES} activities, skips and rework, their rows in order of time.
+Each call starts from the file, in a fresh process with the kernels
+compiled, and jobs have default settings and {SITES} sites. Wall seconds leave out the start-up that
+a command adds. They are the least of {REPEATS} runs in turn, or one run of a job.
+Memory is the whole process's peak."""
+    return [table("Ten times the events", method, SIZES, CALLS)]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from itertools import chain, islice
 
 _LIMIT = "POLARS_MAX_THREADS"
 """polars reads it when it first works, so one variable limits both it and fedpm."""
@@ -20,9 +21,11 @@ def available_cores() -> int:
 
 def side_by_side[Item, Made](work: Callable[[Item], Made], items: Iterable[Item]) -> list[Made]:
     """What `work` makes of each item, in their order. The items are drawn on this thread."""
-    if available_cores() == 1:
-        return list(map(work, items))
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2 or available_cores() == 1:
+        return list(map(work, chain(first, items)))
     # The context holds the request to stop.
     context = copy_context()
     with ThreadPoolExecutor(available_cores()) as threads:
-        return list(threads.map(lambda item: context.copy().run(work, item), items))
+        return list(threads.map(lambda item: context.copy().run(work, item), chain(first, items)))

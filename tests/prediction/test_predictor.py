@@ -12,6 +12,7 @@ from fedpm_client.prediction.table import prediction_table
 from fedpm_shared.errors import InputError
 from fedpm_shared.prediction.inheritance import inherited
 from fedpm_shared.prediction.model import TrainedModel
+from fedpm_shared.settings.predicting import PredictSettings
 from tests.prediction.samples import USUAL, log_of, tickets, train
 
 COLUMNS = (
@@ -112,7 +113,9 @@ def test_extending_a_model_changes_none_of_its_expectations(predictor):
     assert set(wide.attributes[0].values) == {"ann", "bob"}
     models = predictor.model, TrainedModel(wide, inherited(wide, predictor.model))
     tables = [
-        prediction_table(Outlook(model), log, every_prefix=True).drop("^expected.*$")
+        prediction_table(Outlook(model), log, PredictSettings(every_prefix=True)).drop(
+            "^expected.*$"
+        )
         for model in models
     ]
     assert_frame_equal(*tables, rel_tol=1e-3, abs_tol=2e-3)

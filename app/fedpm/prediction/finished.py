@@ -36,7 +36,7 @@ class Training(Finished[TrainResult]):
 
     def predict(self, log: object, *, site: str | None = None, **options: object) -> pl.DataFrame:
         """What happens next in each case of `log`, when, and how long is left."""
-        return self.predictor_of(site).predict(log, **options)  # type: ignore[arg-type]
+        return self.predictor_of(site).predict(log, **options)
 
     def score(self, log: object, *, site: str | None = None, **options: object) -> PredictorScores:
         """How well it predicts new cases, and whether it has decayed."""

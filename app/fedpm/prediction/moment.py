@@ -1,6 +1,6 @@
 """The time of --as-of."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -8,9 +8,9 @@ import numpy as np
 from fedpm_shared.errors import InputError
 
 
-def moment_of(given: str | date, timezone: str) -> np.datetime64:
+def moment_of(given: str, timezone: str) -> np.datetime64:
     """In UTC. A time that names no zone is in that of the log."""
-    text = str(given).strip()
+    text = given.strip()
     try:
         moment = datetime.now(UTC) if text.lower() == "now" else datetime.fromisoformat(text)
         moment = moment.replace(tzinfo=moment.tzinfo or ZoneInfo(timezone)).astimezone(UTC)

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -31,6 +30,7 @@ from fedpm_shared.errors import InputError
 from fedpm_shared.prediction.result import TrainResult
 from fedpm_shared.results.outcome import Outcome
 from fedpm_shared.settings.personalizing import PersonalizeSettings
+from fedpm_shared.settings.predicting import PredictSettings
 from fedpm_shared.settings.preparation import Preparation
 from fedpm_shared.settings.reading import ReadOptions
 lazy from fedpm_client.prediction.learning.fine_tuning import fine_tune
@@ -68,74 +68,34 @@ class Predictor:
     def activities(self) -> tuple[str, ...]:
         return self.model.description.vocabulary
 
-    @with_keywords(Preparation, ReadOptions)
-    def predict(
-        self,
-        log: object,
-        *,
-        every_prefix: bool = False,
-        top: int = 1,
-        as_of: str | date | None = None,
-        running: bool = False,
-        explain: bool = False,
-        **options: object,
-    ) -> pl.DataFrame:
-        """For each case: its next step, the time to that, the time left and its outcomes. The
-        options are those of `predict_with_notes`, whose notes come as warnings."""
-        table, notes = self.predict_with_notes(
-            log,
-            every_prefix=every_prefix,
-            top=top,
-            as_of=as_of,
-            running=running,
-            explain=explain,
-            **options,
-        )
+    @with_keywords(PredictSettings, Preparation, ReadOptions)
+    def predict(self, log: object, **options: object) -> pl.DataFrame:
+        """For each case: its next step, the time to that, the time left and its outcomes. Cases
+        that `complete_when` calls finished are left out. Any notes come as warnings."""
+        table, notes = self.predict_with_notes(log, **options)
         for note in notes:
             warnings.warn(note, skip_file_prefixes=(_PACKAGE,))
         return table
 
-    @with_keywords(Preparation, ReadOptions)
-    def predict_with_notes(
-        self,
-        log: object,
-        *,
-        every_prefix: bool = False,
-        top: int = 1,
-        as_of: str | date | None = None,
-        running: bool = False,
-        explain: bool = False,
-        **options: object,
-    ) -> tuple[pl.DataFrame, list[str]]:
-        """The table, and a sentence for each thing that its reader should know.
-
-        Cases that `complete_when` calls finished are left out, unless `every_prefix` asks for a
-        row after each event. `as_of` is a time, or "now", until which cases have been silent.
-        `running` says that none of them has ended.
-        """
-        if top < 1:
-            raise InputError("--top must be at least 1.")
-        if every_prefix and (as_of is not None or explain):
-            raise InputError(
-                "--as-of and --explain are for cases as they stand. Drop --every-prefix."
-            )
+    @with_keywords(PredictSettings, Preparation, ReadOptions)
+    def predict_with_notes(self, log: object, **options: object) -> tuple[pl.DataFrame, list[str]]:
+        """The same table, and a sentence for each thing that its reader should know."""
+        asked = PredictSettings.take(options)
         description, plan, now = self.model.description, self.plan, None
         if plan and folded(plan.complete_when or "") == ALWAYS:
             plan = plan.without("complete_when")  # That was said of the training log alone.
         new = NewEvents.read(log, description, plan, options)
         cases, notes, has_rule = new.cases, [*new.notes], new.plan.complete_when is not None
-        if as_of is not None:
-            moment = moment_of(as_of, new.plan.timezone)
+        if asked.as_of is not None:
+            moment = moment_of(asked.as_of, new.plan.timezone)
             cases, now = self._as_of(cases, moment, notes), float(seconds_since_1970(moment))
         if options.get("complete_when") is None:
-            cases = replace(cases, finished=cases.finished & (not running))
-        elif not every_prefix and cases.finished.any():
+            cases = replace(cases, finished=cases.finished & (not asked.running))
+        elif not asked.every_prefix and cases.finished.any():
             notes.append(f"Finished cases, which are left out: {cases.finished.sum():,}.")
             cases = cases.take(np.flatnonzero(~cases.finished))
-        outlook = Outlook(self.model, now, knows_finished=running or has_rule)
-        table = prediction_table(
-            outlook, cases, every_prefix=every_prefix, top=top, explain=explain
-        )
+        outlook = Outlook(self.model, now, knows_finished=asked.running or has_rule)
+        table = prediction_table(outlook, cases, asked)
         return table, [*notes, *caveats(description, cases)]
 
     @with_keywords(Preparation, ReadOptions)

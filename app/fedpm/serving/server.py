@@ -9,7 +9,7 @@ import uvicorn
 from fedpm.serving.app import prediction_app
 from fedpm.serving.current_model import CurrentModel
 from fedpm.serving.guard import Guard, read_token
-from fedpm_shared.deployment.listening import listen
+from fedpm_shared.deployment.listening import BARE_HTTP, listen
 from fedpm_shared.errors import InputError
 from fedpm_shared.settings.serving import ServeSettings
 
@@ -22,12 +22,7 @@ def serve_predictions(folder: Path, site: str | None, settings: ServeSettings) -
     config = uvicorn.Config(
         Guard(prediction_app(CurrentModel(folder, site)), token),
         ssl_certfile=settings.certificate,
-        lifespan="off",
-        ws="none",
-        proxy_headers=False,
-        server_header=False,
-        log_config=None,
-        log_level="error",
+        **BARE_HTTP,
         timeout_graceful_shutdown=5,
     )
     try:

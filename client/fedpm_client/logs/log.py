@@ -88,8 +88,9 @@ class EventLog:
 
     def parts(self) -> Iterator[EventLog]:
         """The log in one or more runs of whole cases, for work that takes much memory an event."""
-        cases = np.arange(self.cases)
-        return map(self.take, runs_of(cases, self.offsets, PART_EVENTS) or [cases])
+        if self.events <= PART_EVENTS:
+            return iter([self])
+        return map(self.take, runs_of(np.arange(self.cases), self.offsets, PART_EVENTS))
 
     def keep(self, events: NDArray[np.bool_]) -> EventLog:
         """The log of these events, without the cases that are left empty."""
@@ -176,7 +177,7 @@ class EventLog:
         self, cases: NDArray[np.int64], offsets: NDArray[np.int64], events: NDArray[np.int64]
     ) -> EventLog:
         return EventLog(
-            case_ids=self.case_ids.gather(cases),
+            case_ids=self.case_ids[cases],
             offsets=offsets,
             activities=self.activities,
             codes=self.codes[events],

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from fedpm_client.logs.log import UNKNOWN, EventLog
 from fedpm_client.logs.names import listed
@@ -15,70 +16,66 @@ from fedpm_client.prediction.running import Outlook
 from fedpm_shared.cores import side_by_side
 from fedpm_shared.prediction.architecture import NEXT_TIME, REMAINING_TIME
 from fedpm_shared.prediction.description import Description
+from fedpm_shared.prediction.recurrence import Singles
+from fedpm_shared.settings.predicting import PredictSettings
 
-_LEADING = ("case", "position", "next_activity", "ends", "probability")
-_MEDIANS = ("next_time_seconds", "remaining_time_seconds")
+_LEADING = (
+    *("case", "position", "next_activity", "ends", "probability"),
+    *("next_time_seconds", "remaining_time_seconds"),
+)
+_IN_UTC = pl.Datetime("us", "UTC")
 
 
-def prediction_table(
-    outlook: Outlook,
-    log: EventLog,
-    *,
-    every_prefix: bool = False,
-    top: int = 1,
-    explain: bool = False,
-) -> pl.DataFrame:
+def prediction_table(outlook: Outlook, log: EventLog, asked: PredictSettings) -> pl.DataFrame:
     """A row for each case as it stands, or for each of its prefixes."""
-    table_of = partial(_table, outlook, every_prefix=every_prefix, top=top, explain=explain)
-    return pl.concat(side_by_side(table_of, log.parts()))
+    return pl.concat(side_by_side(partial(_table, outlook, asked), log.parts()))
 
 
-def _table(
-    outlook: Outlook, log: EventLog, *, every_prefix: bool, top: int, explain: bool
-) -> pl.DataFrame:
+def _table(outlook: Outlook, asked: PredictSettings, log: EventLog) -> pl.DataFrame:
     model, last = outlook.model.description, log.offsets[1:] - 1
-    rows = np.arange(log.events) if every_prefix else last
-    forecast = outlook.of_prefixes(log) if every_prefix else outlook.of_cases(log)
-    cases, finished = log.case_of_events()[rows], forecast.choices == model.architecture.end
-    if outlook.knows_finished:
-        finished = log.finished[cases] & (rows == last[cases])
+    rows = np.arange(log.events) if asked.every_prefix else last
+    forecast = outlook.of_prefixes(log) if asked.every_prefix else outlook.of_cases(log)
+    cases, ends = log.case_of_events()[rows], forecast.choices == model.architecture.end
+    finished = log.finished[cases] & (rows == last[cases]) if outlook.knows_finished else ends
     moments = np.full(len(rows), "NaT", "datetime64[us]") if log.times is None else log.times[rows]
     times = _times(outlook, forecast, is_timed=log.times is not None)
-    table = pl.DataFrame(
-        {
-            "case": log.case_ids.gather(cases),
-            "position": positions_of(log.offsets)[rows],
-            **_next_steps(forecast, model, top),
-            "finished": finished,
-            "last_activity": pl.Series(log.activities, dtype=pl.String).gather(log.codes[rows]),
-            "last_time": pl.Series(moments).dt.replace_time_zone("UTC"),
-            **{
-                f"{head}{name}_seconds": pl.Series(quantiles[:, share], nan_to_null=True)
-                for head, quantiles in times.items()
-                for name, share in (("", MEDIAN), ("_low", LOW), ("_high", HIGH))
-            },
-        }
-    )
-    outcomes = zip(model.settings.outcomes, forecast.outcomes.T, strict=True)
-    table = table.with_columns(
-        pl.when(~pl.col("ends")).then(_date_after(_MEDIANS[0])).alias("expected_next"),
-        _date_after(_MEDIANS[1]).alias("expected_end"),
-        *(pl.Series(f"outcome:{rule.name}", of, pl.Float64).round(4) for rule, of in outcomes),
-    )
-    table = table.select(*_LEADING, *_MEDIANS, pl.exclude(*_LEADING, *_MEDIANS))
-    return table.hstack(explanations(outlook, log)) if explain else table
+    columns = {
+        "case": log.case_ids[cases],
+        "position": positions_of(log.offsets)[rows],
+        **_next_steps(forecast, model, asked.top),
+        "finished": finished,
+        "last_activity": pl.Series(log.activities, dtype=pl.String)[log.codes[rows]],
+        "last_time": pl.Series(moments, dtype=_IN_UTC),
+    }
+    for head, quantiles in times.items():
+        for name, share in (("", MEDIAN), ("_low", LOW), ("_high", HIGH)):
+            columns[f"{head}{name}_seconds"] = pl.Series(quantiles[:, share], nan_to_null=True)
+    to_next = np.where(ends, np.nan, times[NEXT_TIME][:, MEDIAN])
+    columns["expected_next"] = _dates_after(moments, to_next)
+    columns["expected_end"] = _dates_after(moments, times[REMAINING_TIME][:, MEDIAN])
+    for rule, chances in zip(model.settings.outcomes, forecast.outcomes.T, strict=True):
+        columns[f"outcome:{rule.name}"] = _rounded(chances)
+    table = pl.DataFrame({name: columns[name] for name in _LEADING} | columns)
+    return table.hstack(explanations(outlook, log)) if asked.explain else table
 
 
-def _next_steps(forecast: Forecast, model: Description, top: int) -> dict[str, pl.Series]:
-    chances, rows, columns = forecast.chances.copy(), np.arange(len(forecast.chances)), {}
-    names = pl.Series([*model.vocabulary, None, None], dtype=pl.String)
+def _next_steps(forecast: Forecast, model: Description, top: int) -> dict[str, object]:
+    chances, rows = forecast.chances.copy(), np.arange(len(forecast.chances))
+    names, columns = (
+        pl.Series([*model.vocabulary, None, None], dtype=pl.String),
+        dict[str, object](),
+    )
     for rank in range(1, min(top, len(names) - 1) + 1):
         best, suffix = likeliest(chances, model.architecture.other), f"_{rank}" * (rank > 1)
-        columns[f"next_activity{suffix}"] = names.gather(best)
-        columns[f"ends{suffix}"] = pl.Series(best == model.architecture.end)
-        columns[f"probability{suffix}"] = pl.Series(chances[rows, best], dtype=pl.Float64).round(4)
+        columns[f"next_activity{suffix}"] = names[best]
+        columns[f"ends{suffix}"] = best == model.architecture.end
+        columns[f"probability{suffix}"] = _rounded(chances[rows, best])
         chances[rows, best] = -1
     return columns
+
+
+def _rounded(chances: Singles) -> NDArray[np.float64]:
+    return chances.astype(np.float64).round(4)
 
 
 def _times(outlook: Outlook, forecast: Forecast, *, is_timed: bool) -> dict[str, Seconds]:
@@ -95,8 +92,8 @@ def _times(outlook: Outlook, forecast: Forecast, *, is_timed: bool) -> dict[str,
     return {NEXT_TIME: np.ceil(to_next * 1e3) / 1e3, REMAINING_TIME: np.ceil(to_end * 1e3) / 1e3}
 
 
-def _date_after(seconds: str) -> pl.Expr:
-    return pl.col("last_time") + pl.duration(milliseconds=(pl.col(seconds) * 1e3).round())
+def _dates_after(moments: NDArray[np.datetime64], seconds: Seconds) -> pl.Series:
+    return pl.Series(moments + np.rint(seconds * 1e3).astype("timedelta64[ms]"), dtype=_IN_UTC)
 
 
 def caveats(description: Description, log: EventLog) -> Iterator[str]:

@@ -10,6 +10,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from fedpm_server.deployment.certificate import Certificate
+from fedpm_shared.deployment.listening import BARE_HTTP
 
 
 @contextmanager
@@ -23,12 +24,7 @@ def serve_http(
     config = uvicorn.Config(
         app,
         ssl_context_factory=None if certificate is None else lambda *_: _renewing(certificate),
-        lifespan="off",
-        ws="none",
-        proxy_headers=False,
-        server_header=False,
-        log_config=None,
-        log_level="error",
+        **BARE_HTTP,
         timeout_keep_alive=60,
         timeout_graceful_shutdown=1,
     )

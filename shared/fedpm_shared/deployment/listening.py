@@ -1,11 +1,21 @@
 """Opening a port."""
 
 import socket
+from typing import Any
 
 from fedpm_shared.errors import InputError
 
 LOOPBACK = "127.0.0.1"
 EVERYWHERE = "::"
+BARE_HTTP: dict[str, Any] = {
+    "lifespan": "off",
+    "ws": "none",
+    "proxy_headers": False,
+    "server_header": False,
+    "log_config": None,
+    "log_level": "error",
+}
+"""uvicorn's options for a server that logs no request and trusts no proxy's header."""
 
 
 def listen(ip: str, port: int, settings: str) -> socket.socket:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from safetensors.numpy import load, save
 from fedpm_shared.errors import InputError
 from fedpm_shared.prediction.architecture import Weights
 from fedpm_shared.prediction.description import FORMAT, Description
+lazy from fedpm_shared.prediction.network import Network
 
 _ALONE = "alone."
 
@@ -21,6 +23,11 @@ class TrainedModel:
     weights: Weights
     alone: Weights | None = None
     """In a site's own model: the same network trained alone, which its description mixes in."""
+
+    @cached_property
+    def networks(self) -> list[Network]:
+        members = (self.weights, self.alone)
+        return [Network(self.description.architecture, one) for one in members if one is not None]
 
     def changed(self, **description: object) -> Self:
         return replace(self, description=self.description.model_copy(update=description))

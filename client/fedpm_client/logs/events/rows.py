@@ -90,7 +90,7 @@ class Rows:
             self._has_tables, keys = True, batch["case"]
         numbers, new = self._case_numbers.add(keys.to_frame())
         # A copy, or else the ids would keep all the text of their batch alive.
-        ids = (batch["case"].gather(new) + "").alias("case")
+        ids = (batch["case"][new] + "").alias("case")
         if "trace" not in batch:
             refuse_rounded(ids, lambda index: place(int(new[index])))
         self._cases.append(numbers)

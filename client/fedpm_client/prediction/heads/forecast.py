@@ -18,7 +18,6 @@ from fedpm_shared.prediction.architecture import (
     TIMES,
 )
 from fedpm_shared.prediction.model import TrainedModel
-from fedpm_shared.prediction.network import Network
 from fedpm_shared.prediction.recurrence import Indices, Singles
 
 RANGE = (0.1, 0.9)
@@ -53,8 +52,7 @@ class Forecaster:
     def __init__(self, model: TrainedModel, *, with_times: bool = True) -> None:
         self._with_times, self._ranges = with_times, model.description.range_shares
         self._shape, self._shares = model.description.architecture, model.description.alone_shares
-        members = (model.weights, model.alone)
-        self._networks = [Network(self._shape, one) for one in members if one is not None]
+        self._networks = model.networks
 
     def __call__(self, cases: Inputs) -> Forecast:
         return self.read(self.outputs(cases))

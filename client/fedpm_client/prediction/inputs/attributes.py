@@ -93,8 +93,9 @@ def past_marks(numbers: np.ndarray, marks: Sequence[float]) -> np.ndarray:
 
 def column_of(log: EventLog, name: str) -> pl.Series:
     """An attribute that the log lacks has no values."""
-    absent = pl.Series(name, dtype=pl.String).clear(log.events)
-    return log.attributes.get_column(name, default=absent)
+    if name in log.attributes:
+        return log.attributes[name]
+    return pl.Series(name, dtype=pl.String).clear(log.events)
 
 
 def coded(column: pl.Series) -> tuple[list[str], Indices]:

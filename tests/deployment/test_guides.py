@@ -83,7 +83,9 @@ def test_the_guides_lead_to_every_result(processes, tmp_path):
         for name in SITES:
             copy = tmp_path / name / "site" / "results" / outcome.result.job
             eventually((copy / "report.html").exists)
-            assert fedpm.load(copy).outcome.models == outcome.models
+            models = dict(fedpm.load(copy).outcome.models)
+            assert bool(models.pop("models/own.safetensors", None)) == (out.name == "predictor")
+            assert models == outcome.models
             own = json.loads((copy / "result.json").read_text())
             del own["participants"]
             assert own["copy_for"] == name and own["own_scores"]

@@ -28,7 +28,9 @@ class LogBuilder:
     """Takes the batches of one or more files, as `Rows` describes them. The rows of a table are
     sorted by time, and the events of a trace keep their order."""
 
-    def __init__(self, name: str, options: ReadingPlan, attributes: Sequence[str]) -> None:
+    def __init__(
+        self, name: str, options: ReadingPlan, attributes: Sequence[str], renaming: Renaming
+    ) -> None:
         self.name = name
         self.source = name
         """The name of the present file."""
@@ -43,7 +45,7 @@ class LogBuilder:
         self.other_times: dict[str, bool] = {}
         """Columns that may hold the events' times, if the chosen one is the end of their case,
         and whether their names say so."""
-        self._renaming = Renaming.of(options)
+        self._renaming = renaming
         self._rows = Rows(options, attributes)
 
     def begin(self, source: str) -> None:

@@ -16,6 +16,7 @@ from fedpm_client.logs.formats import frames
 from fedpm_client.logs.formats.detection import read_file
 from fedpm_client.logs.formats.files import LogFile
 from fedpm_client.logs.formats.parquet import ParquetReader
+from fedpm_client.logs.formats.rename_table import read_renaming
 from fedpm_client.logs.formats.traces import read_pm4py
 from fedpm_client.logs.log_builder import LogBuilder
 from fedpm_client.logs.names import listed
@@ -84,7 +85,7 @@ def _read(source: object, plan: ReadingPlan, attributes: Sequence[str]) -> RawLo
 
 
 def _read_parts(source: object, plan: ReadingPlan, attributes: Sequence[str]) -> LogBuilder:
-    builder = LogBuilder(source_name(source), plan, attributes)
+    builder = LogBuilder(source_name(source), plan, attributes, read_renaming(plan))
     parts, others = parts_of(source)
     if len(parts) > 1:
         builder.notes.settings["files"] = f"{len(parts):,}"

@@ -36,11 +36,11 @@ def seconds_of(http: httpx.Client, events: list[dict[str, object]]) -> float:
 
 
 def rows_of(name: str, scratch: Path, peer: httpx.Client) -> list[tuple[str, ...]]:
-    trained = train(name, 0, rounds=2, attribute=ALL[name].attributes[:2], out=scratch / name)
+    trained = train(name, 0, rounds=2, attribute=ALL[name].attributes[:2], out=scratch / "model")
     columns = "case", "activity", "timestamp", *trained.result.settings.attribute
     cases = log_of(name).to_polars().select(columns).partition_by("case")
     rows = []
-    with serving(scratch, scratch / name, "--site", trained.result.participants[0]) as ours:
+    with serving(scratch, scratch / "model", "--site", trained.result.participants[0]) as ours:
         for size, requests in REQUESTS.items():
             bodies = [events_of(pl.concat(cases[n : n + size])) for n in range(requests)]
             runs = [[seconds_of(http, body) for http in (ours, peer)] for body in bodies]
@@ -56,7 +56,7 @@ def run() -> list[Table]:
         processes.spawn("empty", [*uvicorn, f"{__name__}:empty", "--port", port])
         eventually(lambda: "running" in processes.output("empty"))
         with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as peer:
-            rows = [row for name in LOGS for row in rows_of(name, Path(folder), peer)]
+            rows = [row for name in LOGS for row in rows_of(name, Path(folder, name), peer)]
     method = f"""Median milliseconds of a request from httpx over loopback, each with other whole
 cases of the log: {REQUESTS[1]} requests for one case, and {REQUESTS[500]} for 500. fedpm answers
 with a site's own model, which has up to two attributes. The empty route gets the same bodies in

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fedpm_client.prediction.heads.forecast import HIGH, LOW, MEDIAN, Forecast, Forecaster
 from fedpm_client.prediction.inputs.examples import NO_TARGET, Examples
 from fedpm_client.prediction.inputs.features import DAY, Seconds
+from fedpm_shared.cores import side_by_side
 from fedpm_shared.prediction.architecture import TIMES
 from fedpm_shared.prediction.model import TrainedModel
 from fedpm_shared.prediction.recurrence import Indices, Singles
@@ -55,7 +56,7 @@ def event_scores(
     model: TrainedModel, batches: Iterable[Examples], *, with_times: bool = True
 ) -> EventScores:
     forecast = Forecaster(model, with_times=with_times)
-    return EventScores.joined([EventScores.of(forecast(batch), batch) for batch in batches])
+    return EventScores.joined(side_by_side(lambda of: EventScores.of(forecast(of), of), batches))
 
 
 def choice_scores(choices: Indices, surprise: Singles, classes: Indices) -> ByEvent:

@@ -9,6 +9,7 @@ from fedpm_client.prediction.heads.forecast import Forecaster
 from fedpm_client.prediction.inputs.examples import Examples, Lessons
 from fedpm_client.prediction.scores.events import EventScores
 from fedpm_client.prediction.scores.ranges import calibrated
+from fedpm_shared.cores import side_by_side
 from fedpm_shared.prediction.architecture import NEXT_ACTIVITY, OUTCOMES, Weights
 from fedpm_shared.prediction.description import Description
 from fedpm_shared.prediction.model import TrainedModel
@@ -36,7 +37,7 @@ def mix(networks: Sequence[Sequence[Weights]], test: Lessons) -> Mixing:
         even = {} if model.alone is None else dict.fromkeys(heads, EVEN)
         return Mixing(model.changed(alone_shares=even), *[EventScores.joined([])] * 3)
     examples = test.take(np.arange(test.log.cases))
-    chosen = [_best_version(versions, test.model, examples) for versions in networks]
+    chosen = side_by_side(lambda versions: _best_version(versions, test.model, examples), networks)
     model = TrainedModel(test.model, *(weights for weights, _ in chosen))
     outputs = [of_network for _, of_network in chosen]
 
@@ -47,7 +48,9 @@ def mix(networks: Sequence[Sequence[Weights]], test: Lessons) -> Mixing:
     if model.alone is None:
         model, scores = scored({})
         return Mixing(model, scores, scores, scores)
-    tried = {share: scored(dict.fromkeys(heads, share))[1] for share in (EVEN, JOINED, ALONE)}
+    shares = EVEN, JOINED, ALONE
+    each = side_by_side(lambda share: scored(dict.fromkeys(heads, share))[1], shares)
+    tried = dict(zip(shares, each, strict=True))
     best = scored({head: _best(head, tried) for head in heads})
     return Mixing(*best, tried[JOINED], tried[ALONE])
 

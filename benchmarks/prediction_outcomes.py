@@ -14,7 +14,7 @@ from fedpm_shared.settings.preparation import Preparation
 
 OUTCOMES = {
     "Sepsis": "Admission IC",
-    "BPI 2012": "A_ACCEPTED+COMPLETE",
+    "BPI 2012": "A_ACCEPTED+complete",
     "BPI 2020": "Request For Payment REJECTED by EMPLOYEE",
 }
 NUMBERS = ("Age", "CRP", "Leucocytes", "LacticAcid", "AMOUNT_REQ", "RequestedAmount")

@@ -32,6 +32,6 @@ def run() -> list[Table]:
     method = """CPU seconds of a training job on BPI 2012, reading aside, with the sites and the
 coordinator on one core. The 256 sites have 130 cases each, like the 100, so some cases are at
 several. The short job does little but sum, and shows how the cost grows. One run each; runs differ
-by a few percent."""
+by up to a tenth."""
     headers = "Sites", "Job", "Unmasked", "Masked", "Added", "Added for a site (ms)"
     return [Table("The cost of masking", method, headers, rows)]

@@ -75,7 +75,9 @@ class SiteNetworks:
         networks = [joint.joined(weights, self._parts.before(math.inf, joint.no_parts))]
         if self.has_partners:
             networks.append(self._trained_alone(rounds, joint.own))
-        versions = side_by_side(lambda one: (one, settled(joint.own, one)), networks)
+        versions = side_by_side(lambda one: [one, settled(joint.own, one)], networks)
+        # Where an attribute drifts, as prices do, the local parts can do harm.
+        versions[0].insert(0, joint.joined(weights, joint.no_parts))
         return Rivals(shared, self._own, versions)
 
     def _trained_alone(self, rounds: int, trainer: Trainer) -> Weights:

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -64,6 +65,16 @@ def test_an_attribute_is_the_own_model_s_alone_and_a_site_may_lack_it(caplog):
     assert len(trained.predict(OPENED, site="c")) == len(trained.predict(OPENED)) == 2
     with pytest.raises(InputError, match="clerk"):
         trained.predict(OPENED, site="a")
+
+
+def test_an_attribute_whose_meaning_changes_leaves_no_site_worse_than_the_shared_model():
+    is_late = pl.col("timestamp").min().over("case") > datetime(2024, 4, 20)
+    other = pl.col("clerk").replace({"Ann": "Bob", "Bob": "Ann"})
+    clerk = pl.when(is_late).then(other).otherwise("clerk")
+    logs = {name: log.with_columns(clerk=clerk) for name, log in three_sites(150).items()}
+    metrics = train(logs, **USUAL, attribute="clerk", holdout="time").result.metrics
+    assert metrics.alone.accuracy < metrics.federated.accuracy - 0.03
+    assert metrics.joined.cross_entropy <= metrics.federated.cross_entropy + 0.01
 
 
 def test_an_attribute_that_no_log_has_is_an_error_that_lists_the_columns():

@@ -27,7 +27,7 @@ def run() -> list[Table]:
     method = """
 One exchange sends 1 MB to each of 3 sites, which send it back, so its time is all overhead. Both
 runtimes run the same ClientApp and timing loop, with a process for each site on one machine.
-fedpm uses TLS and signed requests; stock Flower 1.42 runs with its defaults and without TLS.
+fedpm uses TLS and signed requests; stock Flower runs with its defaults and without TLS.
 Each figure is a median, after one exchange that warms up: of 30 for fedpm and of 3 for Flower.
 """
     rows = [

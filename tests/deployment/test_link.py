@@ -72,8 +72,8 @@ def test_a_reply_comes_back_and_nothing_stays_behind(coordinator, pool):
 
     assert [unwrap(reply) for reply in replies.result()] == [data[::-1]]
     links = coordinator.links
-    assert not (links.message_ins_store or links.message_res_store or links.object_store.store)
-    assert not links._object_push_sessions
+    assert not (links.mailbox.requests or links.mailbox.replies or links.object_store.store)
+    assert not (links.message_store or links._object_push_sessions)
 
 
 def test_each_reply_is_given_as_it_arrives(coordinator, pool):
@@ -103,20 +103,20 @@ def test_late_and_duplicate_replies_are_ignored(coordinator):
     site, grid = coordinator.site("a"), coordinator.grid
     earlier = grid.push_messages(requests_for(coordinator))
     late = answer(site.pull(), b"late")
-    coordinator.links.delete_messages(set(earlier))
+    coordinator.links.withdraw(earlier)
 
     current = grid.push_messages(requests_for(coordinator))
     request = site.pull()
     for reply in (late, answer(request, b"first"), answer(request, b"second")):
         site.push(reply)
     assert [unwrap(reply) for reply in grid.pull_messages(current)] == [b"first"]
-    assert not coordinator.links.message_res_store
+    assert not coordinator.links.mailbox.replies
 
 
 def test_a_silent_site_costs_the_deadline_and_leaves_nothing_behind(coordinator):
     coordinator.site("a")
     assert exchange(coordinator, timeout=0.05) == []
-    assert not coordinator.links.message_ins_store
+    assert not coordinator.links.mailbox.requests
 
 
 @pytest.mark.parametrize("how", ["revoked", "stopped", "silent for too long"])
@@ -150,7 +150,7 @@ def test_cancelling_ends_the_wait(coordinator, pool):
     coordinator.grid.cancel()
     with pytest.raises(StoppedError):
         replies.result(timeout=120)
-    assert not coordinator.links.message_ins_store
+    assert not coordinator.links.mailbox.requests
 
 
 def test_the_run_outlives_flowers_lease(coordinator, monkeypatch):
@@ -181,7 +181,7 @@ def test_a_site_cannot_answer_for_another_or_give_it_orders(coordinator):
     misdirected.metadata.__dict__["_reply_to_message_id"] = to_b.metadata.message_id
     a.push(misdirected)
     assert coordinator.grid.pull_messages(sent) == []
-    assert len(coordinator.links.message_ins_store) == 2
+    assert len(coordinator.links.mailbox.requests) == 2
 
 
 def test_a_malformed_push_is_refused_and_an_error_is_passed_on(coordinator):

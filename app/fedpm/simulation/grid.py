@@ -59,8 +59,11 @@ class LocalGrid(Grid):
         self._replies |= pushed
         return list(pushed)
 
-    def pull_messages(self, message_ids: Iterable[str]) -> Iterable[Message]:
-        done = [key for key in message_ids if key in self._replies and self._replies[key].done()]
+    def pull_messages(
+        self, reply_to_message_ids: Iterable[str] | None = None, **_: object
+    ) -> Iterable[Message]:
+        asked = reply_to_message_ids or ()
+        done = [key for key in asked if key in self._replies and self._replies[key].done()]
         return [self._replies.pop(key).result() for key in done]
 
     def send_and_receive(

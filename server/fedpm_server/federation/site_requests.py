@@ -47,7 +47,6 @@ class SiteRequests:
             self.grid.send_and_receive([*messages.values()], timeout=deadline) if asked else ()
         )
         for reply in replies:
-            # A lost node's error comes from the link itself, and so is not in `asked`.
             site = asked.get(node := reply.metadata.src_node_id)
             if site is not None and self.receive(reply, site, requests[site], read, answers):
                 del asked[node]

@@ -65,6 +65,7 @@ class JobStrategy(Strategy):
         train_config: ConfigRecord | None = None,
         evaluate_config: ConfigRecord | None = None,
         evaluate_fn: Callable[[int, ArrayRecord], MetricRecord | None] | None = None,
+        should_stop: Callable[[int, Result], bool] | None = None,
     ) -> Result:
         """Flower's loop, but it resumes, can stop early and takes its deadlines from the job."""
         for number in range(self.first_round, num_rounds + 1):

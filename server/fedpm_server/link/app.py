@@ -105,7 +105,7 @@ async def _expect_accidents(request: Request, call_next: RequestResponseEndpoint
 
 
 def _check_push(push: PushMessagesRequest) -> None:
-    """Flower authenticates the node that pushes, but believes what a message says of its sender."""
+    """One well-formed message, in the name of the node that pushes it."""
     try:
         (message,), (_,) = push.messages_list, push.message_object_trees
         sender = message_from_proto(message).metadata.src_node_id

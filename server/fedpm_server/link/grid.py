@@ -19,7 +19,7 @@ _LOOK_AGAIN_SECONDS = 0.5
 class LinkGrid(InMemoryGrid):
     def __init__(self, links: SiteLinks) -> None:
         super().__init__(links.factory)
-        self.set_run(links.get_run_info(run_ids=[links.run_id])[0])
+        self.set_run(links.get_run(run_ids=[links.run_id])[0])
         # Each new Message takes its sender from these.
         TaskIdentity.run_id, TaskIdentity.node_id = self.run.run_id, self.node.node_id
         TaskIdentity.task_id = self.run.primary_task_id or 0
@@ -32,7 +32,7 @@ class LinkGrid(InMemoryGrid):
 
     def withdraw_requests(self) -> None:
         """A job can end while some are still out. Only one job runs at a time."""
-        self._links.delete_messages(self._links.get_message_ids_from_run_id(self.run.run_id))
+        self._links.withdraw()
 
     def raise_if_cancelled(self) -> None:
         if self.cancelled.is_set():
@@ -45,6 +45,11 @@ class LinkGrid(InMemoryGrid):
         for _ in self._changes(timeout):
             if set(names) <= {node.name for node in self.get_nodes()}:
                 return
+
+    def pull_messages(
+        self, reply_to_message_ids: Iterable[str] | None = None, **_: object
+    ) -> list[Message]:
+        return self._links.collect_replies(reply_to_message_ids or ())
 
     def send_and_receive(
         self, messages: Iterable[Message], *, timeout: float | None = None
@@ -60,7 +65,7 @@ class LinkGrid(InMemoryGrid):
                 if not pending:
                     return
         finally:
-            self._links.delete_messages(pending)
+            self._links.withdraw(pending)
 
     def _changes(self, timeout: float | None) -> Iterator[None]:
         """Yields at once, whenever something may have changed, and a last time at the end."""

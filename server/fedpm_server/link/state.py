@@ -7,9 +7,9 @@ offer until it is answered. And whoever waits for a change is woken, where Flowe
 
 import asyncio
 import threading
-import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import override
 
 from flwr.common.constant import NOOP_ACCOUNT_NAME, NOOP_FLWR_AID
 from flwr.proto.message_pb2 import ObjectTree
@@ -21,17 +21,21 @@ from flwr.supercore.object_store.in_memory_object_store import InMemoryObjectSto
 from flwr.superlink.federation import NoOpFederationManager
 
 from fedpm_server.deployment.access.registry import Registry, SiteEntry
+from fedpm_server.link.mailbox import Mailbox
 from fedpm_shared.deployment.routes import PROMISED_HEARTBEAT_SECONDS
 from fedpm_shared.flower import Message
 
 
 class _NoObjects(InMemoryObjectStore):
+    @override
     def preregister(self, run_id: int, object_tree: ObjectTree) -> list[str]:
         return []
 
+    @override
     def put(self, object_id: str, object_content: bytes) -> None:
         pass
 
+    @override
     def get_object_tree(self, object_id: str) -> ObjectTree:
         return ObjectTree(object_id=object_id)
 
@@ -44,6 +48,7 @@ class SiteLinks(InMemoryLinkState):
         self.factory.state_instance = self
         self.changed = threading.Event()
         """Set when a reply arrives, and when a site comes or goes."""
+        self.mailbox = Mailbox()
         self._identities: dict[int, bytes] = {}
         self._registry = registry
         self._polls: dict[asyncio.Event, tuple[int, asyncio.AbstractEventLoop]] = {}
@@ -112,7 +117,7 @@ class SiteLinks(InMemoryLinkState):
         """Return once there is something for this node."""
         woken = asyncio.Event()
         with self.lock:
-            if self._unanswered(node) or node in self._with_news or self._is_closing:
+            if self.mailbox.owed_by(node) or node in self._with_news or self._is_closing:
                 return
             self._polls[woken] = node, asyncio.get_running_loop()
         try:
@@ -122,61 +127,59 @@ class SiteLinks(InMemoryLinkState):
             with self.lock:
                 del self._polls[woken]
 
+    @override
     def activate_node(self, node_id: int, heartbeat_interval: float) -> bool:
         """A restarted site is let in at once, although it still seems to be online."""
         activated = self.acknowledge_node_heartbeat(node_id, heartbeat_interval)
         self.changed.set()
         return activated
 
+    @override
     def deactivate_node(self, node_id: int) -> bool:
         super().deactivate_node(node_id)
         self.changed.set()
         return True
 
-    def store_message_ins(self, message: Message) -> str | None:
+    @override
+    def store_messages(self, messages: Sequence[Message]) -> list[bool]:
         with self.lock:
-            stored = super().store_message_ins(message)
-            self._wake(message.metadata.dst_node_id)
-        return stored
+            for request in messages:
+                self.mailbox.post(request)
+                self._wake(request.metadata.dst_node_id)
+        return [True] * len(messages)
 
-    def get_message_ins(
-        self, node_id: int, limit: int | None, *, run_id: int | None = None
+    @override
+    def get_messages(
+        self, *, dst_node_id: int, limit: int | None = None, **_: object
     ) -> list[Message]:
         """A site polls only when it is idle, so it has lost any request that it still owes."""
         with self.lock:
-            if not (owed := self._unanswered(node_id)):
-                self._with_news.discard(node_id)
+            if not (owed := self.mailbox.owed_by(dst_node_id)):
+                self._with_news.discard(dst_node_id)
             return owed[:limit]
 
+    def collect_replies(self, requests: Iterable[str]) -> list[Message]:
+        with self.lock:
+            return self.mailbox.collect(requests, self.get_nodes(self.run_id))
+
+    def withdraw(self, requests: Iterable[str] | None = None) -> None:
+        """These, or all."""
+        with self.lock:
+            self.mailbox.withdraw(self.mailbox.requests if requests is None else requests)
+
+    @override
     def start_session(self, run_id: int) -> str:
         """No objects follow a message."""
         return ""
 
+    @override
     def store_message_and_object_tree(
         self, message: Message, object_tree: ObjectTree, session_id: str
     ) -> tuple[bool, list[str]]:
-        """Keep a site's first reply to a request that it owes, and nothing else that it sends."""
         with self.lock:
-            for request in self._unanswered(message.metadata.src_node_id):
-                if request.metadata.message_id == message.metadata.reply_to_message_id:
-                    # The metadata comes from the request, so nothing rests on the site's clock.
-                    reply = (
-                        Message(message.error, reply_to=request)
-                        if message.has_error()
-                        else Message(message.content, reply_to=request)
-                    )
-                    reply.metadata.__dict__["_message_id"] = str(uuid.uuid4())
-                    self.changed.set()
-                    return self.store_message_res(reply) is not None, []
-        return False, []
-
-    def _unanswered(self, node: int) -> list[Message]:
-        return [
-            request
-            for key, request in self.message_ins_store.items()
-            if request.metadata.dst_node_id == node
-            and key not in self.message_ins_id_to_message_res_id
-        ]
+            is_kept = self.mailbox.accept(message)
+        self.changed.set()
+        return is_kept, []
 
     def _wake(self, node: int) -> None:
         for woken, (polling, loop) in self._polls.items():

@@ -23,7 +23,7 @@ def figures(path):
         types = {"case:concept:name": str}
         log = pm4py.format_dataframe(pandas.read_csv(path, dtype=types, low_memory=False))
     else:
-        log = pm4py.read_xes(path, show_progress_bar=False)
+        log = pm4py.read_xes(path, variant="iterparse", show_progress_bar=False)
     pm4py.discover_dfg(log)
     pm4py.discover_performance_dfg(log)
     pm4py.get_event_attribute_values(log, "concept:name")
@@ -56,7 +56,7 @@ def speed(scratch: Path) -> Table:
         ours, theirs = least_seconds(path, OURS, other)
         rows.append((title, f"{ours:.2f}", name, f"{theirs:.2f}", f"{theirs / ours:.2f}x"))
     method = f"""Wall seconds from the file to the saved report, with 3 sites, each of which also
-works out its own figures and the others'. pm4py reads the file with its default reader, and gives
+works out its own figures and the others'. pm4py reads XES with its own parser, and gives
 the pooled log's steps, waits, activities, rework, variants and throughput times, with no report.
 Each runs in a fresh process, after importing its package. The least of {REPEATS} runs in turn."""
     return Table("Measuring", method, ("Log", "fedpm", "Beside", "Seconds", "Ratio"), rows)

@@ -24,7 +24,7 @@ from fedpm_shared.prediction.totals import OUTCOME_MODELS, FinalTotals, Mean, Ro
 from fedpm_shared.settings.training import TrainSettings
 from fedpm_shared.wire.prediction_pb2 import SiteScores
 
-EVENTS_A_ROUND, MOST_SCORED_EVENTS = 20_000, 100_000
+EVENTS_A_ROUND, MOST_SCORED_EVENTS = 20_000, 40_000
 """A site scores no more of its held-out events than these, in each round and at the end."""
 
 

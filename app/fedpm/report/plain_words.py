@@ -42,7 +42,8 @@ def why_totals_differ(figures: Figures, protections: Protections) -> Iterator[st
     if protections.leave_out_share:
         yield (
             "Each figure is estimated from a random sample of its own, so that no case can be read "
-            "from it. That is why totals differ a little."
+            "from it. That is why totals differ a little. A few extreme waits count as shorter "
+            "ones, so a mean or a total time can be lower than the true one."
         )
     else:
         for name, cases in (

@@ -32,16 +32,16 @@ class Mailbox:
     def accept(self, reply: Message) -> bool:
         """Keep a site's first reply to a request that it owes, and nothing else that it sends."""
         key = reply.metadata.reply_to_message_id
-        for request in self.owed_by(reply.metadata.src_node_id):
-            if request.metadata.message_id == key:
-                # The metadata comes from the request, so nothing rests on the site's clock.
-                self.replies[key] = (
-                    Message(reply.error, reply_to=request)
-                    if reply.has_error()
-                    else Message(reply.content, reply_to=request)
-                )
-                return True
-        return False
+        request, sender = self.requests.get(key), reply.metadata.src_node_id
+        if request is None or request.metadata.dst_node_id != sender or key in self.replies:
+            return False
+        # The metadata comes from the request, so nothing rests on the site's clock.
+        self.replies[key] = (
+            Message(reply.error, reply_to=request)
+            if reply.has_error()
+            else Message(reply.content, reply_to=request)
+        )
+        return True
 
     def collect(self, keys: Iterable[str], online: Container[int]) -> list[Message]:
         """The replies to these requests so far, and an error for each whose site is gone."""
